@@ -1,0 +1,149 @@
+// Package database opens the service's Postgres, or SQLite when none is named, and migrates it.
+package database
+
+import (
+	"context"
+	"database/sql"
+	"errors"
+	"fmt"
+	"io/fs"
+	"sync/atomic"
+	"time"
+
+	"github.com/jackc/pgx/v5/pgxpool"
+	"github.com/pressly/goose/v3"
+
+	"github.com/otp/otp/migrations"
+)
+
+// Dialect says which database is in use. Its value is the folder of that database's migrations.
+type Dialect string
+
+// The dialects.
+const (
+	Postgres Dialect = "postgres"
+	SQLite   Dialect = "sqlite"
+)
+
+const (
+	reportConnections = 4
+	lockPoll          = 100 * time.Millisecond
+)
+
+// DB is the service's database. Call Ready before each use.
+type DB struct {
+	Dialect Dialect
+	// SQL is for writes and short reads. Both dialects take $1 placeholders.
+	SQL *sql.DB
+	// Reports is for reads that may be slow. It has a few connections of its own,
+	// so that they wait for each other and never delay a user of SQL.
+	Reports *sql.DB
+	// Pool is the pool behind SQL on Postgres, and nil on SQLite.
+	Pool *pgxpool.Pool
+
+	reportPool *pgxpool.Pool
+	// tryLock takes the lock that all processes share for migrating. While another
+	// process has it, unlock is nil.
+	tryLock   func(context.Context) (unlock func(), err error)
+	migrating chan struct{}
+	migrated  atomic.Bool
+}
+
+// Open returns the Postgres database at url or, if url is empty, the SQLite one in dataDir.
+// It does not connect, so it succeeds while Postgres is away.
+func Open(url, dataDir string) (*DB, error) {
+	db := &DB{migrating: make(chan struct{}, 1)}
+	var err error
+	if url == "" {
+		err = db.openSQLite(dataDir)
+	} else {
+		err = db.openPostgres(url)
+	}
+	if err != nil {
+		return nil, err
+	}
+	return db, nil
+}
+
+// Ready brings the schema up to date. Once it has succeeded, it costs one atomic load.
+func (db *DB) Ready(ctx context.Context) error {
+	if db.migrated.Load() {
+		return nil
+	}
+	select {
+	case db.migrating <- struct{}{}:
+		defer func() { <-db.migrating }()
+	case <-ctx.Done():
+		return fmt.Errorf("wait for the database: %w", ctx.Err())
+	}
+	if db.migrated.Load() {
+		return nil
+	}
+	if err := db.migrate(ctx); err != nil {
+		return fmt.Errorf("prepare the database: %w", err)
+	}
+	db.migrated.Store(true)
+	return nil
+}
+
+func (db *DB) migrate(ctx context.Context) error {
+	unlock, err := db.lock(ctx)
+	if err != nil {
+		return err
+	}
+	defer unlock()
+
+	files, err := fs.Sub(migrations.Files, string(db.Dialect))
+	if err != nil {
+		return err
+	}
+	dialect := goose.DialectPostgres
+	if db.Dialect == SQLite {
+		dialect = goose.DialectSQLite3
+	}
+	// The table has a name of our own in case the database is shared with another user of goose.
+	provider, err := goose.NewProvider(dialect, db.SQL, files, goose.WithTableName("otp_migrations"))
+	if err != nil {
+		return err
+	}
+	_, err = provider.Up(ctx)
+	return err
+}
+
+// lock polls: waiters that each held a connection could take all that PgBouncer has,
+// and leave none for the migration that they are waiting for.
+func (db *DB) lock(ctx context.Context) (unlock func(), err error) {
+	for {
+		if unlock, err = db.tryLock(ctx); unlock != nil || err != nil {
+			return unlock, err
+		}
+		select {
+		case <-time.After(lockPoll):
+		case <-ctx.Done():
+			return nil, ctx.Err()
+		}
+	}
+}
+
+// Identity returns a random id that was made with the schema. Instances that
+// see different ids are not using the same database.
+func (db *DB) Identity(ctx context.Context) (string, error) {
+	if err := db.Ready(ctx); err != nil {
+		return "", err
+	}
+	var id string
+	if err := db.SQL.QueryRowContext(ctx, `SELECT id FROM database_identity`).Scan(&id); err != nil {
+		return "", fmt.Errorf("read the database's identity: %w", err)
+	}
+	return id, nil
+}
+
+// Close waits for connections that are in use, and closes them all.
+func (db *DB) Close() error {
+	err := errors.Join(db.Reports.Close(), db.SQL.Close())
+	if db.Dialect == Postgres {
+		db.reportPool.Close()
+		db.Pool.Close()
+	}
+	return err
+}
