@@ -1,0 +1,90 @@
+package routing
+
+import (
+	"math/rand/v2"
+	"slices"
+
+	"github.com/otp/otp/internal/field"
+)
+
+// route holds every order that a Route can give, so that planning allocates nothing.
+type route struct {
+	Route
+	orders []order
+	total  int // of the weights
+}
+
+type order struct {
+	weight int
+	links  []*link
+}
+
+func (r *Router) compile(spec Route) route {
+	listed := make([]*link, len(spec.Providers))
+	for i, name := range spec.Providers {
+		listed[i] = r.link(name)
+	}
+	compiled := route{Route: spec}
+	for i, l := range listed {
+		if weight := spec.Weights[l.Name]; weight > 0 {
+			compiled.orders = append(compiled.orders, order{weight, slices.Concat(listed[i:i+1], listed[:i], listed[i+1:])})
+			compiled.total += weight
+		}
+	}
+	if compiled.total == 0 {
+		compiled.orders, compiled.total = []order{{1, listed}}, 1
+	}
+	return compiled
+}
+
+func (r *route) matches(app, country string) bool {
+	return (len(r.Apps) == 0 || slices.Contains(r.Apps, app)) && (len(r.Countries) == 0 || slices.Contains(r.Countries, country))
+}
+
+func (r *route) draw() []*link {
+	i, lot := 0, rand.IntN(r.total) //nolint:gosec // Shares of traffic are no secret.
+	for ; lot >= r.orders[i].weight; i++ {
+		lot -= r.orders[i].weight
+	}
+	return r.orders[i].links
+}
+
+// Plan is the providers that one send will try, in order.
+type Plan struct {
+	router  *Router
+	links   []*link
+	country string
+}
+
+// Plan takes the first route that matches, and draws its first provider by weight.
+func (r *Router) Plan(app, country string) Plan {
+	for i := range r.routes {
+		if route := &r.routes[i]; route.matches(app, country) {
+			return Plan{r, route.draw(), country}
+		}
+	}
+	return Plan{}
+}
+
+// Empty reports that no route matches.
+func (p Plan) Empty() bool { return len(p.links) == 0 }
+
+// Price returns what a message costs through the first provider.
+func (p Plan) Price() field.Money {
+	if p.Empty() {
+		return 0
+	}
+	return p.links[0].price(p.country)
+}
+
+// after moves the providers that a code has been through to the end, the one used longest ago first.
+func (p Plan) after(tried []string) []*link {
+	if len(tried) == 0 || len(p.links) < 2 {
+		return p.links
+	}
+	lastUse := make(map[string]int, len(tried))
+	for i, name := range tried {
+		lastUse[name] = i + 1
+	}
+	return slices.SortedStableFunc(slices.Values(p.links), func(a, b *link) int { return lastUse[a.Name] - lastUse[b.Name] })
+}

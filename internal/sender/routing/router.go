@@ -1,0 +1,115 @@
+// Package routing chooses a provider for each message, and the next one when that fails.
+package routing
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"io"
+	"log/slog"
+	"os"
+	"reflect"
+	"slices"
+	"time"
+
+	"github.com/otp/otp/internal/field"
+	"github.com/otp/otp/internal/sender"
+)
+
+// Options are what a Router takes from the process rather than from the policy. All are optional.
+type Options struct {
+	Console io.Writer // where the console provider prints; standard output by default
+	Logger  *slog.Logger
+	// Previous is the Router being replaced. Providers whose connection settings have not changed
+	// keep their breakers, health and connections.
+	Previous *Router
+	// Pace waits up to maxWait for one of a provider's limit slots per period. False means
+	// that there is none, and the send moves on.
+	Pace func(ctx context.Context, provider string, limit int64, per, maxWait time.Duration) (bool, error)
+	// Substitute takes every provider's messages, while names, routes and prices stay.
+	Substitute sender.Provider
+}
+
+// Router holds one policy's providers and routes. It is safe for concurrent use.
+type Router struct {
+	links       []*link
+	routes      []route
+	sendTimeout time.Duration
+	publicURL   string
+	pace        func(context.Context, string, int64, time.Duration, time.Duration) (bool, error)
+}
+
+// link is a provider at work.
+type link struct {
+	Provider
+	transport sender.Provider
+	remote    bool // it really sends, so it needs a deadline and deserves a span
+	breaker   *breaker
+	scrubber  scrubber
+}
+
+// New returns a Router for a Config that has been validated.
+func New(cfg Config, opts Options) (*Router, error) {
+	r := &Router{sendTimeout: time.Duration(cfg.SendTimeout), publicURL: cfg.PublicURL, pace: opts.Pace}
+	for i, p := range cfg.Providers {
+		l, err := r.connect(p, opts)
+		if err != nil {
+			return nil, field.Within(fmt.Sprintf("providers[%d]", i), err)
+		}
+		r.links = append(r.links, l)
+	}
+	routes := cfg.Routes
+	if len(routes) == 0 {
+		routes = []Route{{Providers: r.Names()}}
+	}
+	for _, spec := range routes {
+		r.routes = append(r.routes, r.compile(spec))
+	}
+	return r, nil
+}
+
+func (r *Router) connect(p Provider, opts Options) (*link, error) {
+	l := &link{Provider: p, transport: opts.Substitute, remote: p.reallySends() && opts.Substitute == nil, scrubber: newScrubber(p)}
+	if previous := opts.Previous; previous != nil && previous.publicURL == r.publicURL {
+		if old := previous.link(p.Name); old != nil && old.remote == l.remote && reflect.DeepEqual(old.connection(), p.connection()) {
+			l.breaker = old.breaker
+			if l.remote {
+				l.transport = old.transport
+			}
+		}
+	}
+	if l.breaker == nil {
+		l.breaker = newBreaker(p.Name, cmp.Or(opts.Logger, slog.Default()))
+	}
+	var err error
+	if l.transport == nil {
+		l.transport, err = p.build(r.publicURL, cmp.Or[io.Writer](opts.Console, os.Stdout))
+	}
+	return l, err
+}
+
+func (r *Router) link(name string) *link {
+	if i := slices.IndexFunc(r.links, func(l *link) bool { return l.Name == name }); i >= 0 {
+		return r.links[i]
+	}
+	return nil
+}
+
+// Names returns the providers' names, in the order of the policy.
+func (r *Router) Names() []string {
+	names := make([]string, len(r.links))
+	for i, l := range r.links {
+		names[i] = l.Name
+	}
+	return names
+}
+
+// Health returns how each provider has fared on this instance, in the order of the policy.
+func (r *Router) Health() []Health {
+	all := make([]Health, len(r.links))
+	for i, l := range r.links {
+		all[i] = l.breaker.health()
+		all[i].Name, all[i].Type = l.Name, l.Type
+	}
+	return all
+}

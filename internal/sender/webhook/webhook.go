@@ -1,0 +1,66 @@
+// Package webhook hands each message to a service of the operator's own, and takes its receipts.
+// Both directions are signed as Standard Webhooks describes, with one secret.
+package webhook
+
+import (
+	"context"
+
+	"github.com/go-json-experiment/json"
+	standardwebhooks "github.com/standard-webhooks/standard-webhooks/libraries/go"
+
+	"github.com/otp/otp/internal/sender"
+)
+
+// Provider posts messages to an Endpoint.
+type Provider struct {
+	endpoint *Endpoint
+	verifier *standardwebhooks.Webhook
+}
+
+// New returns a Provider, or a *field.Error about "url" or "secret".
+func New(url, secret string) (*Provider, error) {
+	endpoint, err := NewEndpoint(url, secret)
+	if err != nil {
+		return nil, err
+	}
+	verifier, err := standardwebhooks.NewWebhookRaw(endpoint.key)
+	return &Provider{endpoint, verifier}, err
+}
+
+type payload struct {
+	ID      string `json:"id"`
+	To      string `json:"to"`
+	Code    string `json:"code"`
+	Text    string `json:"text"`
+	Purpose string `json:"purpose"`
+	Locale  string `json:"locale"`
+}
+
+// Send posts the message. Its id is the webhook-id.
+func (p *Provider) Send(ctx context.Context, msg sender.Message) (string, error) {
+	body, err := json.Marshal(&payload{msg.ID, msg.To, msg.Code, msg.Text, msg.Purpose, msg.Locale})
+	if err != nil {
+		return "", &sender.Error{Class: sender.Fault, Detail: err.Error()}
+	}
+	return p.endpoint.Post(ctx, body)
+}
+
+// Receipts reads a signed {id, status, message_id, detail}.
+func (p *Provider) Receipts(callback sender.Callback) ([]sender.Receipt, sender.Answer, error) {
+	if p.verifier.Verify(callback.Body, callback.Header) != nil {
+		return nil, sender.Answer{}, sender.ErrUnauthenticated
+	}
+	var report struct {
+		ID        string `json:"id"`
+		MessageID string `json:"message_id"`
+		Status    string `json:"status"`
+		Detail    string `json:"detail"`
+	}
+	err := json.Unmarshal(callback.Body, &report)
+	if err != nil || report.ID == "" || report.Status != "delivered" && report.Status != "undelivered" {
+		return nil, sender.Answer{}, sender.ErrMalformed
+	}
+	return []sender.Receipt{{
+		VerificationID: report.ID, MessageID: report.MessageID, Delivered: report.Status == "delivered", Detail: report.Detail,
+	}}, sender.Answer{}, nil
+}
