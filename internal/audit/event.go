@@ -36,6 +36,7 @@ const (
 
 // Event is one entry of the audit log. Fields that do not apply are empty.
 type Event struct {
+	ID             int64     `json:"id,omitzero"` // given by the database, in the order of arrival
 	At             time.Time `json:"at"`
 	App            string    `json:"app"`
 	Action         Action    `json:"action"`

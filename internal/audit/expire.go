@@ -31,13 +31,13 @@ func (l *Log) expire(ctx context.Context) error {
 	defer cancel()
 	now := time.Now()
 	ago := func(d time.Duration) time.Time { return now.Add(-d) }
-	firstDay := ago(l.options.Retention).Truncate(24 * time.Hour)
+	firstDay := ago(l.options.Retention).Truncate(oneDay)
 	const tops = `DELETE FROM audit_tops WHERE dimension IN ('phone', 'range', 'ip', 'account') AND at < $1 AND `
 
 	err := l.write(ctx, func(w *writer) error {
 		for statement, before := range map[string]int64{
 			`DELETE FROM audit_tallies WHERE at < $1 AND step = 60`:             ago(minuteCountsKept).Unix(),
-			`DELETE FROM audit_tallies WHERE at < $1 AND step IN (3600, 86400)`: ago(l.options.CountRetention).Truncate(24 * time.Hour).Unix(),
+			`DELETE FROM audit_tallies WHERE at < $1 AND step IN (3600, 86400)`: ago(l.options.CountRetention).Truncate(oneDay).Unix(),
 			tops + `step = 60`:                 ago(minuteTopsKept).Unix(),
 			tops + `step IN (60, 3600, 86400)`: firstDay.Unix(),
 			pruneTops:                          ago(topsGrace).Unix(),

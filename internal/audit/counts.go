@@ -1,0 +1,216 @@
+package audit
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"net/url"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/otp/otp/internal/field"
+)
+
+const (
+	oneDay    = 24 * time.Hour
+	maxSteps  = 3000
+	maxCounts = 100_000
+)
+
+// CountQuery asks how many events there were, and what they cost.
+type CountQuery struct {
+	// Filter's times default to the last 24 hours. If it goes by more than app, action, outcome, code, rule,
+	// country and provider, the rows are counted instead of the stored sums: slower, and without summaries.
+	Filter
+	By    []string      // any of those seven
+	Step  time.Duration // whole minutes; 0 picks a minute, an hour or a day to suit the span
+	Total bool          // one count for each group, instead of one for each group and step
+}
+
+// Counts are the answer to a CountQuery, whose span they widen to whole steps in UTC.
+type Counts struct {
+	From   time.Time      `json:"from"`
+	To     time.Time      `json:"to"`
+	Step   field.Duration `json:"step"`
+	Counts []Count        `json:"counts"` // by time, then the largest first; what would be 0 is left out
+}
+
+// Count is the events of one group in one step. Only the fields that were grouped by are set.
+type Count struct {
+	At       time.Time   `json:"at"`
+	App      string      `json:"app,omitzero"`
+	Action   Action      `json:"action,omitzero"`
+	Outcome  Outcome     `json:"outcome,omitzero"`
+	Code     string      `json:"code,omitzero"`
+	Rule     string      `json:"rule,omitzero"`
+	Country  string      `json:"country,omitzero"`
+	Provider string      `json:"provider,omitzero"`
+	Count    int64       `json:"count"`
+	Cost     field.Money `json:"cost"`
+}
+
+var parseKindColumn = oneOf(textColumns[:kindTexts]...)
+
+// ParseCountQuery reads what ParseFilter does, without limit and cursor; and by, a list with
+// commas; and step, a duration or "total".
+func ParseCountQuery(values url.Values, region string) (CountQuery, error) {
+	var q CountQuery
+	p := q.parameters(region)
+	p["by"] = func(text string) error {
+		for name := range strings.SplitSeq(text, ",") {
+			column, err := parseKindColumn(name)
+			if err != nil {
+				return err
+			}
+			q.By = append(q.By, column)
+		}
+		return nil
+	}
+	p["step"] = func(text string) error {
+		if q.Total = strings.EqualFold(strings.TrimSpace(text), "total"); q.Total {
+			return nil
+		}
+		return (*field.Duration)(&q.Step).UnmarshalText([]byte(clean(text, 64)))
+	}
+	err := q.parse(values, p)
+	return q, err
+}
+
+// Counts answers q. Counts are exact, also in floods and after an erasure, and are kept longer than events.
+func (r *Reader) Counts(ctx context.Context, q CountQuery) (Counts, error) {
+	step, stored, err := q.widen(q.Step, minuteCountsKept)
+	if err != nil {
+		return Counts{}, err
+	}
+	if steps := q.To.Sub(q.From) / step; steps > maxSteps && !q.Total {
+		return Counts{}, field.Errorf("step", "makes more than %d steps: use a longer step or a shorter span", maxSteps)
+	}
+	table, seconds, w := "audit_tallies", "at", summedOver(&q.Filter, stored)
+	if !q.byKindAlone() {
+		table, seconds, w = "audit_rows", "at / 1000000", r.rowsMatching(&q.Filter)
+		if r.postgres() {
+			seconds = "CAST(floor(date_part('epoch', at)) AS bigint)"
+		}
+	}
+
+	var (
+		c       Count
+		at      = q.From.Unix()
+		cells   = []any{(*numberCell)(&c.Count), (*numberCell)(&c.Cost)}
+		columns = "CAST(sum(count) AS bigint), CAST(sum(cost) AS bigint)"
+		groups  []string
+	)
+	group := func(expression string, cell any) {
+		cells, columns = append(cells, cell), columns+", "+expression
+		groups = append(groups, fmt.Sprint(len(cells)))
+	}
+	if !q.Total {
+		group(fmt.Sprintf("%s / %d * %[2]d", seconds, step/time.Second), &at)
+	}
+	kind := [kindTexts]*string{&c.App, (*string)(&c.Action), (*string)(&c.Outcome), &c.Code, &c.Rule, &c.Country, &c.Provider}
+	for _, name := range q.By {
+		column, err := parseKindColumn(name)
+		if err != nil {
+			return Counts{}, field.Within("by", err)
+		}
+		group(column, (*textCell)(kind[slices.Index(textColumns[:], column)]))
+	}
+	query := `SELECT ` + columns + ` FROM ` + table + w.String()
+	if len(groups) > 0 {
+		query += fmt.Sprintf(` GROUP BY %s ORDER BY %[1]s LIMIT %d`, strings.Join(groups, ", "), maxCounts+1)
+	}
+
+	counts := []Count{}
+	err = r.query(ctx, query, w.args, cells, func() {
+		if c.At = time.Unix(at, 0).UTC(); c.Count > 0 {
+			counts = append(counts, c)
+		}
+	})
+	if len(counts) > maxCounts {
+		return Counts{}, field.Errorf("by", "makes more than %d counts: group by less, or use a longer step", maxCounts)
+	}
+	slices.SortStableFunc(counts, func(a, b Count) int { return cmp.Or(a.At.Compare(b.At), cmp.Compare(b.Count, a.Count)) })
+	return Counts{q.From, q.To, field.Duration(step), counts}, err
+}
+
+// byKindAlone reports whether the stored sums can answer the filter.
+func (f *Filter) byKindAlone() bool {
+	all := f.texts()
+	return f.Prefix == "" && !f.IP.IsValid() &&
+		!slices.ContainsFunc(all[kindTexts:], func(text *string) bool { return text != nil && *text != "" })
+}
+
+// widen gives the filter a span of whole steps. It returns the step,
+// which it picks if none is wanted, and the longest stored step that makes it up.
+func (f *Filter) widen(wanted, minutesKept time.Duration) (step, stored time.Duration, err error) {
+	if f.To.IsZero() {
+		f.To = time.Now()
+	}
+	if f.From.IsZero() {
+		f.From = f.To.Add(-oneDay)
+	}
+	span, hasMinutes := f.To.Sub(f.From), time.Since(f.From) < minutesKept
+	switch step = wanted; {
+	case step < 0 || step%time.Minute != 0:
+		return 0, 0, field.Errorf("step", "must be a whole number of minutes, such as 5m, 1h or 1d")
+	case step%time.Hour != 0 && !hasMinutes:
+		return 0, 0, field.Errorf("step", "must be whole hours: minutes are kept for %s", field.Duration(minutesKept))
+	case step > 0:
+	case span < 150*time.Minute && hasMinutes:
+		step = time.Minute
+	case span < 4*oneDay:
+		step = time.Hour
+	default:
+		step = oneDay
+	}
+	seconds := int64(step / time.Second)
+	f.From = time.Unix(f.From.Unix()/seconds*seconds, 0).UTC()
+	f.To = time.Unix((f.To.Add(-1).Unix()/seconds+1)*seconds, 0).UTC()
+	for _, stored = range []time.Duration{oneDay, time.Hour, time.Minute} {
+		if step%stored == 0 {
+			break
+		}
+	}
+	return step, stored, nil
+}
+
+// summedOver returns the conditions of a filter on the sums of one step.
+func summedOver(f *Filter, stored time.Duration) *where {
+	w := matching(f)
+	w.add("step = ? AND at >= ? AND at < ?", int64(stored/time.Second), f.From.Unix(), f.To.Unix())
+	return w
+}
+
+// AddressUse says which IPs an app has passed with its sends. If it passes none,
+// or its own server's, the limits by IP protect nothing or hold everybody back.
+type AddressUse struct {
+	App       string `json:"app"`
+	Sent      int64  `json:"sent"`
+	WithoutIP int64  `json:"without_ip"`
+	OnlyIP    string `json:"only_ip,omitzero"` // set if all the sends that had an IP had this one
+}
+
+// AddressUse returns that of each app that has sent since a time.
+func (r *Reader) AddressUse(ctx context.Context, since time.Time) ([]AddressUse, error) {
+	f := Filter{Outcome: Sent, From: since}
+	_, stored, err := f.widen(0, minuteCountsKept)
+	if err != nil {
+		return nil, err
+	}
+	var (
+		use             AddressUse
+		lowest, highest int64
+		uses            []AddressUse
+	)
+	w := summedOver(&f, stored)
+	err = r.query(ctx, `SELECT app, CAST(sum(count) AS bigint), CAST(sum(without_ip) AS bigint), min(min_client), max(max_client)
+		FROM audit_tallies`+w.String()+` GROUP BY app ORDER BY app`,
+		w.args, []any{&use.App, &use.Sent, &use.WithoutIP, &lowest, &highest}, func() {
+			if use.OnlyIP = ""; lowest == highest {
+				use.OnlyIP = clientName(lowest)
+			}
+			uses = append(uses, use)
+		})
+	return uses, err
+}
