@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/otp/otp/internal/field"
+	"github.com/otp/otp/internal/phone"
 )
 
 const (
@@ -54,9 +55,9 @@ var parseKindColumn = oneOf(textColumns[:kindTexts]...)
 
 // ParseCountQuery reads what ParseFilter does, without limit and cursor; and by, a list with
 // commas; and step, a duration or "total".
-func ParseCountQuery(values url.Values, region string) (CountQuery, error) {
+func ParseCountQuery(values url.Values, phones phone.Parser) (CountQuery, error) {
 	var q CountQuery
-	p := q.parameters(region)
+	p := q.parameters(phones)
 	p["by"] = func(text string) error {
 		for name := range strings.SplitSeq(text, ",") {
 			column, err := parseKindColumn(name)

@@ -61,11 +61,11 @@ func (f *Filter) texts() [texts]*string {
 	}
 }
 
-// ParseFilter reads a query string. Region is the country of phones that have no +, or "". A parameter that is
-// unknown, repeated or wrong is a *field.Error; an empty one is ignored, as forms send them.
-func ParseFilter(values url.Values, region string) (Filter, error) {
+// ParseFilter reads a query string. A parameter that is unknown, repeated
+// or wrong is a *field.Error; an empty one is ignored, as forms send them.
+func ParseFilter(values url.Values, phones phone.Parser) (Filter, error) {
 	var f Filter
-	p := f.parameters(region)
+	p := f.parameters(phones)
 	p["limit"] = set(&f.Limit, upTo(MaxLimit))
 	p["cursor"] = set(&f.Cursor, func(text string) (string, error) {
 		_, err := decodeCursor(text)
@@ -85,7 +85,7 @@ func set[T any](to *T, parse func(string) (T, error)) func(string) error {
 	}
 }
 
-func (f *Filter) parameters(region string) parameters {
+func (f *Filter) parameters(phones phone.Parser) parameters {
 	p := parameters{}
 	for i, text := range f.texts() {
 		if text != nil {
@@ -93,11 +93,11 @@ func (f *Filter) parameters(region string) parameters {
 		}
 	}
 	maps.Copy(p, parameters{
-		"phone":   set(&f.Phone, func(text string) (string, error) { return ParsePhone(text, region) }),
+		"phone":   set(&f.Phone, func(text string) (string, error) { return ParsePhone(text, phones) }),
 		"prefix":  set(&f.Prefix, parsePrefix),
 		"ip":      set(&f.IP, subject.ParseRange),
 		"account": set(&f.Account, subject.ParseAccount),
-		"country": set(&f.Country, phone.ParseCountry),
+		"country": set(&f.Country, parseCountry),
 		"action":  set(&f.Action, oneOf(Send, Check, Limit, Admin)),
 		"outcome": set(&f.Outcome, oneOf(Sent, Approved, Rejected, Failed, Delivered, Undelivered, Shadow, Canceled)),
 		"trace_id": set(&f.TraceID, func(text string) (string, error) {
@@ -130,20 +130,24 @@ func (f *Filter) parse(values url.Values, p parameters) error {
 	return nil
 }
 
-// ParsePhone reads a phone to look for, in any spelling, and returns it in E.164. It takes a leading
-// space for the + that a query string turned into one, and takes numbers to which nothing could be sent.
-func ParsePhone(text, region string) (string, error) {
+// ParsePhone reads a phone to look for, in any spelling, and returns it in E.164.
+// It takes a leading space for the + that a query string turned into one.
+func ParsePhone(text string, phones phone.Parser) (string, error) {
 	trimmed := strings.TrimSpace(text)
 	if strings.HasPrefix(text, " ") && !strings.HasPrefix(trimmed, "+") {
-		if number, err := phone.Parse("+"+trimmed, ""); err == nil {
+		if number, err := phones.Parse("+" + trimmed); err == nil {
 			return number.E164, nil
 		}
 	}
-	number, err := phone.Parse(trimmed, region)
-	if err == nil || number.E164 != "" {
-		return number.E164, nil
+	number, err := phones.Parse(trimmed)
+	return number.E164, err
+}
+
+func parseCountry(text string) (string, error) {
+	if strings.TrimSpace(text) == phone.NoCountry {
+		return phone.NoCountry, nil
 	}
-	return "", err
+	return phone.ParseCountry(text)
 }
 
 // parsePrefix needs no +, since a prefix always starts with the country's code.

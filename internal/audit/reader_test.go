@@ -15,13 +15,14 @@ import (
 
 	"github.com/otp/otp/internal/database"
 	"github.com/otp/otp/internal/field"
+	"github.com/otp/otp/internal/phone"
 )
 
-func parsed[Q any](t testing.TB, parse func(url.Values, string) (Q, error), query string) Q {
+func parsed[Q any](t testing.TB, parse func(url.Values, phone.Parser) (Q, error), query string) Q {
 	t.Helper()
 	values, err := url.ParseQuery(query)
 	check(t, err)
-	q, err := parse(values, "GB")
+	q, err := parse(values, phone.Parser{Region: "GB"})
 	check(t, err)
 	return q
 }
@@ -118,7 +119,7 @@ func TestBadParametersAreNamed(t *testing.T) {
 		"outcome=refused": "outcome", "account=a%00b": "account", "app=%ff": "app", "country=UK1": "country",
 	} {
 		values, _ := url.ParseQuery(query)
-		_, err := ParseFilter(values, "")
+		_, err := ParseFilter(values, phone.Parser{})
 		wantFieldError(t, err, path)
 	}
 }
@@ -302,7 +303,7 @@ func FuzzParseFilter(f *testing.F) {
 	f.Add("phone=+447400123456&from=2026-03-01+09:30:00+01:00&ip=::/0&prefix=+4")
 	f.Fuzz(func(t *testing.T, query string) {
 		values, _ := url.ParseQuery(query)
-		filter, err := ParseFilter(values, "GB")
+		filter, err := ParseFilter(values, phone.Parser{Region: "GB"})
 		if _, named := errors.AsType[*field.Error](err); err != nil && !named {
 			t.Fatalf("%v names no field", err)
 		}

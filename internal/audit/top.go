@@ -7,6 +7,7 @@ import (
 	"net/url"
 
 	"github.com/otp/otp/internal/field"
+	"github.com/otp/otp/internal/phone"
 )
 
 const defaultTop = 10
@@ -28,9 +29,9 @@ type Leader struct {
 var parseDimension = oneOf(Phones, Ranges, IPs, Accounts)
 
 // ParseTopQuery reads what ParseFilter does, without cursor, and by.
-func ParseTopQuery(values url.Values, region string) (TopQuery, error) {
+func ParseTopQuery(values url.Values, phones phone.Parser) (TopQuery, error) {
 	q := TopQuery{By: Phones}
-	p := q.parameters(region)
+	p := q.parameters(phones)
 	p["by"], p["limit"] = set(&q.By, parseDimension), set(&q.Limit, upTo(MaxTop))
 	err := q.parse(values, p)
 	return q, err
