@@ -1,0 +1,42 @@
+-- Runs many calls of one script. Go puts the script's source in place of the marker below.
+--
+-- ARGV[1] is the time in milliseconds, or empty for Redis's own. Each further ARGV is one call:
+-- how many of KEYS are its own, then its arguments.
+
+local slice = unpack
+local call, pack, unpack, sub = redis.call, struct.pack, struct.unpack, string.sub
+
+local now = tonumber(ARGV[1])
+if not now then
+  local time = call('TIME')
+  now = time[1] * 1000 + math.floor(time[2] / 1000)
+end
+
+-- Redis formats a number slowly, and most expiries repeat.
+local spelled = {}
+local function whole(number)
+  local text = spelled[number]
+  if not text then
+    text = string.format('%d', number)
+    spelled[number] = text
+  end
+  return text
+end
+
+local run = (function()
+--SCRIPT--
+end)()
+
+local replies, used = {}, 0
+for i = 2, #ARGV do
+  local count = unpack('<H', ARGV[i])
+  local ok, reply = pcall(run, {slice(KEYS, used + 1, used + count)}, sub(ARGV[i], 3))
+  if not ok then
+    reply = {err = type(reply) == 'table' and reply.err or tostring(reply)}
+    -- A demoted master fails the whole command, so that the client drops its connection.
+    if string.find(reply.err, '^READONLY') then return reply end
+  end
+  replies[i - 1] = reply or ''
+  used = used + count
+end
+return replies

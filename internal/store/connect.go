@@ -1,0 +1,107 @@
+package store
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"net/url"
+	"strings"
+	"time"
+
+	"github.com/redis/go-redis/v9"
+)
+
+const defaultTimeout = 750 * time.Millisecond
+
+// ErrEvicts marks a Redis that would drop keys when full.
+var ErrEvicts = errors.New("a full Redis would forget counters and let abuse through")
+
+// Connect opens the Redis that the options name, and checks that it answers and does not evict.
+func Connect(ctx context.Context, opts Options) (*Store, error) {
+	opts.Timeout = cmp.Or(opts.Timeout, defaultTimeout)
+	opts.Logger = cmp.Or(opts.Logger, slog.New(slog.DiscardHandler))
+	client, err := newClient(opts)
+	if invalid, ok := errors.AsType[*url.Error](err); ok {
+		// The error quotes the URL, and what it wraps may quote a piece of the password.
+		return nil, fmt.Errorf("cannot %s the Redis URL: write redis://user:password@host:6379, and percent-encode the password", invalid.Op)
+	} else if err != nil {
+		return nil, err
+	}
+
+	r := newRemote(client, opts)
+	err = r.eachMaster(ctx, func(ctx context.Context, master *redis.Client) error {
+		return checkServer(ctx, master, opts)
+	})
+	if err != nil {
+		return nil, errors.Join(err, r.close())
+	}
+	s := &Store{backend: r, sharded: opts.Mode == Cluster, clock: opts.Clock}
+	if s.clock == nil {
+		s.clock = time.Now
+	}
+	return s, nil
+}
+
+// newClient turns go-redis's retries off, whatever the URL asks for: it would run a script again
+// after a lost reply. RESP2 spares each round trip a look for push messages.
+func newClient(opts Options) (redis.UniversalClient, error) {
+	switch opts.Mode {
+	case Single, "":
+		o, err := redis.ParseURL(opts.URL)
+		if err != nil {
+			return nil, err
+		}
+		o.MaxRetries, o.DialerRetries, o.ContextTimeoutEnabled, o.Protocol = -1, 1, true, 2
+		return redis.NewClient(o), nil
+	case Sentinel:
+		o, err := redis.ParseFailoverURL(opts.URL)
+		if err != nil {
+			return nil, err
+		}
+		if o.MasterName == "" {
+			return nil, errors.New("a Sentinel URL names its master: add ?master_name=NAME")
+		}
+		o.MaxRetries, o.DialerRetries, o.ContextTimeoutEnabled, o.Protocol = -1, 1, true, 2
+		return redis.NewFailoverClient(o), nil
+	case Cluster:
+		o, err := redis.ParseClusterURL(opts.URL)
+		if err != nil {
+			return nil, err
+		}
+		o.MaxRetries, o.DialerRetries, o.ContextTimeoutEnabled, o.Protocol = -1, 1, true, 2
+		o.DialTimeout, o.ReadTimeout = opts.Timeout, opts.Timeout // for reloading the slots, which has no context
+		return redis.NewClusterClient(o), nil
+	default:
+		return nil, fmt.Errorf("the Redis mode %q is not one of single, sentinel, cluster", opts.Mode)
+	}
+}
+
+// checkServer asks INFO, since managed services often turn CONFIG off.
+func checkServer(ctx context.Context, master *redis.Client, opts Options) error {
+	info, err := readInfo(ctx, master)
+	switch {
+	case err != nil:
+		return fmt.Errorf("cannot reach Redis: %w", err)
+	case info["redis_mode"] == "sentinel" || info["redis_mode"] == "cluster" && opts.Mode != Cluster:
+		return fmt.Errorf("this Redis runs in %[1]s mode: set OTP_REDIS_MODE=%[1]s", info["redis_mode"])
+	case info["role"] == "slave":
+		return errors.New("this Redis is a replica: name its master")
+	case !opts.AllowEviction && cmp.Or(info["maxmemory"], "0") != "0" && info["maxmemory_policy"] != "noeviction":
+		return fmt.Errorf("maxmemory-policy is %s, so %w: set maxmemory-policy to noeviction, "+
+			"or accept the risk with OTP_REDIS_ALLOW_EVICTION=true", info["maxmemory_policy"], ErrEvicts)
+	}
+	return nil
+}
+
+func readInfo(ctx context.Context, server *redis.Client) (map[string]string, error) {
+	text, err := server.Info(ctx).Result()
+	info := map[string]string{}
+	for line := range strings.Lines(text) {
+		if name, value, ok := strings.Cut(strings.TrimSpace(line), ":"); ok {
+			info[name] = value
+		}
+	}
+	return info, err
+}

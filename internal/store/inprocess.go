@@ -1,0 +1,38 @@
+package store
+
+import (
+	"context"
+	"time"
+
+	"github.com/otp/otp/internal/store/memory"
+)
+
+// inProcessBytes caps the in-process store. It holds some 400,000 sends.
+const inProcessBytes = 256 << 20
+
+// InProcess returns a store in this process's memory, whose time is clock's.
+// Once full it refuses to write, as Redis does, so it never forgets a live counter.
+func InProcess(clock func() time.Time) *Store {
+	return &Store{backend: inProcess{memory.New(clock, inProcessBytes)}, clock: clock}
+}
+
+type inProcess struct {
+	db *memory.DB
+}
+
+func (p inProcess) run(calls []*Call) {
+	for _, call := range calls {
+		arguments := []string{"", string(call.appendArgument(nil))}
+		invocation{call}.settle(p.db.Eval(call.Script.source, call.Keys, arguments))
+		call.Replicated = true
+	}
+}
+
+func (inProcess) ready() error { return nil }
+
+func (p inProcess) clear(context.Context) error {
+	p.db.Clear()
+	return nil
+}
+
+func (inProcess) close() error { return nil }

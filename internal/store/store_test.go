@@ -1,0 +1,203 @@
+package store_test
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	"github.com/go-redis/redis_rate/v10"
+
+	"github.com/otp/otp/internal/store"
+	"github.com/otp/otp/internal/store/storetest"
+	"github.com/otp/otp/internal/testenv"
+)
+
+var increment = store.NewScript(`return function(keys)
+  local n = (call('GET', keys[1]) or 0) + 1
+  call('SET', keys[1], whole(n))
+  return pack('<d', n)
+end`)
+
+func count(t *testing.T, s *store.Store, tag string) (int64, error) {
+	reply, err := s.Run(t.Context(), increment, []string{store.Key(tag, "n")}, nil)
+	return reply.Int(), err
+}
+
+func mustCount(t *testing.T, s *store.Store, tag string, want int64) {
+	t.Helper()
+	if got, err := count(t, s, tag); got != want || err != nil {
+		t.Fatalf("counted %d, %v; want %d", got, err, want)
+	}
+}
+
+func TestEveryStore(t *testing.T) {
+	t.Parallel()
+	storetest.Each(t, func(t *testing.T, open storetest.Opener) {
+		clock := new(storetest.Clock)
+		s := open(t, clock)
+
+		t.Run("values survive packing", func(t *testing.T) {
+			echo := store.NewScript(`return function(keys, args)
+			  local n, b, text = unpack('<dBHc0', args)
+			  return pack('<dBHc0d', unpack('<I6', pack('<I6', n)), b, #text, text, now)
+			end`)
+			const large = 1<<48 - 1
+			reply, err := s.Run(t.Context(), echo, []string{store.Key("a", "")}, store.Args{}.Int(large).Byte(200).Text("a\x00\xff"))
+			got := fmt.Sprint(reply.Int(), reply.Byte(), reply.Text(), reply.Int(), err)
+			if want := fmt.Sprint(large, 200, "a\x00\xff", clock.Now().UnixMilli(), nil); got != want {
+				t.Errorf("got %q, want %q", got, want)
+			}
+		})
+
+		t.Run("concurrent calls each run once", func(t *testing.T) {
+			var wg sync.WaitGroup
+			for i := range 400 {
+				wg.Go(func() {
+					if _, err := count(t, s, fmt.Sprint("tag", i%8)); err != nil {
+						t.Error(err)
+					}
+				})
+			}
+			wg.Wait()
+			for i := range 8 {
+				mustCount(t, s, fmt.Sprint("tag", i), 51)
+			}
+		})
+
+		t.Run("a failing call spares its batch", func(t *testing.T) {
+			picky := store.NewScript(`return function(_, args) return pack('<d', (unpack('<d', args))) end`)
+			keys := []string{store.Key("a", "")}
+			bad, good := &store.Call{Script: picky, Keys: keys}, &store.Call{Script: picky, Keys: keys, Args: store.Args{}.Int(7)}
+			err := s.RunAll(t.Context(), bad, good)
+			if reply := good.Reply(); err == nil || bad.Err == nil || good.Err != nil || reply.Int() != 7 {
+				t.Errorf("bad: %v; good: %q, %v", bad.Err, good.Reply(), good.Err)
+			}
+		})
+
+		t.Run("a claim holds until it lapses", func(t *testing.T) {
+			for _, step := range []struct {
+				after       time.Duration
+				value, want string
+			}{{0, "first", ""}, {59 * time.Second, "second", "first"}, {time.Second, "third", ""}} {
+				clock.Advance(step.after)
+				if got, err := s.Claim(t.Context(), store.Key("claim", ""), step.value, time.Minute); got != step.want || err != nil {
+					t.Errorf("claiming with %q found %q, %v; want %q", step.value, got, err, step.want)
+				}
+			}
+		})
+
+		t.Run("redis_rate runs, and Clear forgets all", func(t *testing.T) {
+			allowed := func() int {
+				result, err := s.Rate().Allow(t.Context(), store.Key("bucket", ""), redis_rate.PerHour(1))
+				if err != nil {
+					t.Fatal(err)
+				}
+				return result.Allowed
+			}
+			if first, second := allowed(), allowed(); first != 1 || second != 0 {
+				t.Errorf("allowed %d then %d, want 1 then 0", first, second)
+			}
+			if err := s.Clear(t.Context()); err != nil {
+				t.Fatal(err)
+			}
+			mustCount(t, s, "tag0", 1)
+			if allowed() != 1 {
+				t.Error("the bucket outlived Clear")
+			}
+		})
+	})
+}
+
+func TestRedisSurprises(t *testing.T) {
+	t.Parallel()
+	redis := testenv.Redis(t)
+	proxy := testenv.Proxy(t, redis.Addr)
+	s := storetest.Connect(t, store.Options{URL: "redis://" + proxy.Addr + "?max_retries=5", Timeout: 2 * time.Second})
+	admin := redis.Client()
+
+	mustCount(t, s, "flush", 1)
+	admin.ScriptFlush(t.Context())
+	mustCount(t, s, "flush", 2)
+
+	// The health probe may swallow the dropped reply, so try until a call has lost its own.
+	var calls int64
+	testenv.Eventually(t, "a lost reply", func() bool {
+		proxy.DropNextReply()
+		calls++
+		_, err := count(t, s, "lost")
+		return err != nil
+	})
+	proxy.Restore()
+	mustCount(t, s, "lost", calls+1)
+
+	admin.ConfigSet(t.Context(), "maxmemory", "1")
+	if _, err := count(t, s, "full"); err == nil || !strings.Contains(err.Error(), "OOM") {
+		t.Errorf("a full Redis answered %v", err)
+	}
+	admin.ConfigSet(t.Context(), "maxmemory", "0")
+	mustCount(t, s, "full", 1)
+
+	proxy.Hang()
+	if _, err := count(t, s, "hang"); err == nil {
+		t.Error("a silent Redis gave an answer")
+	}
+	if _, err := count(t, s, "hang"); err == nil || !strings.Contains(err.Error(), "not answering") {
+		t.Errorf("after a time-out the breaker let a call through: %v", err)
+	}
+	testenv.Eventually(t, "the store to be unready", func() bool { return s.Ready() != nil })
+	proxy.Restore()
+	testenv.Eventually(t, "the store to recover", func() bool { return s.Ready() == nil })
+	mustCount(t, s, "flush", 3)
+}
+
+func TestConnectRefuses(t *testing.T) {
+	t.Parallel()
+	evicting := testenv.Redis(t, "--maxmemory", "64mb", "--maxmemory-policy", "allkeys-lru").URL
+	_, err := store.Connect(t.Context(), store.Options{URL: evicting})
+	if !errors.Is(err, store.ErrEvicts) || !strings.Contains(err.Error(), "OTP_REDIS_ALLOW_EVICTION") {
+		t.Errorf("an evicting Redis gave %v", err)
+	}
+	storetest.Connect(t, store.Options{URL: evicting, AllowEviction: true})
+
+	_, err = store.Connect(t.Context(), store.Options{URL: "redis://:hunter2/x@127.0.0.1:1"})
+	if err == nil || strings.Contains(err.Error(), "hunter2") {
+		t.Errorf("a broken URL gave %v", err)
+	}
+}
+
+func TestDurableWritesSurviveAFailover(t *testing.T) {
+	t.Parallel()
+	sentinel := testenv.Sentinel(t)
+	s := storetest.Connect(t, store.Options{URL: sentinel.URL, Mode: store.Sentinel, Timeout: 2 * time.Second})
+
+	var confirmed, attempted atomic.Int64
+	var stop atomic.Bool
+	var wg sync.WaitGroup
+	for range 8 {
+		wg.Go(func() {
+			for !stop.Load() {
+				call := &store.Call{Script: increment, Keys: []string{store.Key("a", "n")}, Durable: true}
+				attempted.Add(1)
+				if s.RunAll(t.Context(), call) == nil && call.Replicated {
+					confirmed.Add(1)
+				} else {
+					time.Sleep(10 * time.Millisecond)
+				}
+			}
+		})
+	}
+	testenv.Eventually(t, "writes", func() bool { return confirmed.Load() > 200 })
+	sentinel.Master().Stop()
+	before := confirmed.Load()
+	testenv.Eventually(t, "writes to the new master", func() bool { return confirmed.Load() > before+200 })
+	stop.Store(true)
+	wg.Wait()
+
+	if n, err := count(t, s, "a"); err != nil || n-1 < confirmed.Load() || n-1 > attempted.Load() {
+		t.Errorf("the new master holds %d writes (%v) of %d confirmed and %d attempted", n-1, err, confirmed.Load(), attempted.Load())
+	}
+}
