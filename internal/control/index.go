@@ -1,0 +1,179 @@
+package control
+
+import (
+	"net/netip"
+	"time"
+	"unique"
+
+	"github.com/gaissmai/bart"
+
+	"github.com/otp/otp/internal/subject"
+)
+
+// Match is what the lists say about a subject. A block beats an allow, so if Blocked
+// is set the others are nil.
+type Match struct {
+	Blocked, Allowed, Lockdown *Entry
+}
+
+// Match looks a subject up in the lists. Its time does not depend on their length,
+// and it allocates only for an entry that it finds.
+func (s *Store) Match(who *subject.Subject) Match {
+	s.listsMu.RLock()
+	defer s.listsMu.RUnlock()
+	if blocked := s.lists.block.find(who); blocked != nil {
+		return Match{Blocked: blocked}
+	}
+	return Match{Allowed: s.lists.allow.find(who), Lockdown: s.lists.lockdown.find(who)}
+}
+
+// index is all the lists in memory.
+type index struct {
+	block, allow, lockdown *set
+	logged                 int // rows that the snapshot holds, superseded ones included
+}
+
+func newIndex() *index {
+	return &index{block: newSet(Block), allow: newSet(Allow), lockdown: newSet(Lockdown)}
+}
+
+func (x *index) sets() []*set { return []*set{x.block, x.allow, x.lockdown} }
+
+func (x *index) apply(r *row) {
+	for _, s := range x.sets() {
+		if s.list == r.list {
+			s.apply(r)
+		}
+	}
+}
+
+func (x *index) size() (n int) {
+	for _, s := range x.sets() {
+		n += s.size()
+	}
+	return n
+}
+
+// details is what an entry has besides its value. All entries of an import have the same,
+// so each holds only a handle to it.
+type details struct {
+	note, by    string
+	at, expires int64
+}
+
+type handle = unique.Handle[details]
+
+func (d details) expired() bool { return d.expires != 0 && d.expires <= time.Now().UnixMilli() }
+
+func live(h handle, found bool) bool { return found && !h.Value().expired() }
+
+// set is one list.
+type set struct {
+	list                List
+	phones, prefixes    map[digits]handle
+	countries, accounts map[string]handle
+	ranges              bart.Table[handle]
+	prefixLengths       uint64 // bit n is set if a prefix of n bytes was ever added
+}
+
+func newSet(list List) *set {
+	return &set{
+		list: list, phones: map[digits]handle{}, prefixes: map[digits]handle{},
+		countries: map[string]handle{}, accounts: map[string]handle{},
+	}
+}
+
+func (s *set) size() int {
+	return len(s.phones) + len(s.prefixes) + len(s.countries) + len(s.accounts) + s.ranges.Size()
+}
+
+func (s *set) apply(r *row) {
+	switch r.kind {
+	case Phone:
+		put(s.phones, pack(r.value), r)
+	case Prefix:
+		put(s.prefixes, pack(r.value), r)
+		s.prefixLengths |= 1 << len(r.value)
+	case Country:
+		put(s.countries, r.value, r)
+	case Account:
+		put(s.accounts, r.value, r)
+	case CIDR:
+		prefix, _ := netip.ParsePrefix(r.value) // bart ignores one that is invalid
+		if r.removed {
+			s.ranges.Delete(prefix)
+		} else {
+			s.ranges.Insert(prefix, unique.Make(r.details))
+		}
+	}
+}
+
+func put[K comparable](m map[K]handle, key K, r *row) {
+	if r.removed {
+		delete(m, key)
+	} else {
+		m[key] = unique.Make(r.details)
+	}
+}
+
+// find returns the narrowest entry that covers the subject, or nil.
+func (s *set) find(who *subject.Subject) *Entry {
+	if s.size() == 0 {
+		return nil
+	}
+	if h, ok := s.phones[pack(who.Phone)]; live(h, ok) {
+		return s.entry(Phone, who.Phone, h)
+	}
+	if h, ok := s.accounts[who.Account]; live(h, ok) {
+		return s.entry(Account, who.Account, h)
+	}
+	for n := len(who.Phone); n > 0; n-- {
+		if s.prefixLengths&(1<<n) == 0 {
+			continue
+		}
+		if h, ok := s.prefixes[pack(who.Phone[:n])]; live(h, ok) {
+			return s.entry(Prefix, who.Phone[:n], h)
+		}
+	}
+	if s.ranges.Contains(who.IP) {
+		if found := s.findRange(who.IP); found != nil {
+			return found
+		}
+	}
+	if h, ok := s.countries[who.Country]; live(h, ok) {
+		return s.entry(Country, who.Country, h)
+	}
+	return nil
+}
+
+// findRange looks past a range that has expired to the wider ones around it.
+func (s *set) findRange(ip netip.Addr) *Entry {
+	for bits := ip.BitLen(); bits >= 0; {
+		prefix, h, ok := s.ranges.LookupPrefixLPM(netip.PrefixFrom(ip, bits))
+		if !ok {
+			break
+		}
+		if live(h, ok) {
+			return s.entry(CIDR, prefix.String(), h)
+		}
+		bits = prefix.Bits() - 1
+	}
+	return nil
+}
+
+func (s *set) entry(kind Kind, value string, h handle) *Entry {
+	r := row{list: s.list, kind: kind, value: value, details: h.Value()}
+	return new(r.entry())
+}
+
+// digits is a number, or the start of one, in a quarter of the memory that its text takes.
+type digits uint64
+
+// pack reads the digits after the +. It puts a 1 before them, so that zeros count.
+func pack(number string) digits {
+	packed := digits(1)
+	for i := 1; i < len(number); i++ {
+		packed = packed*10 + digits(number[i]-'0')
+	}
+	return packed
+}

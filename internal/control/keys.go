@@ -1,0 +1,151 @@
+package control
+
+import (
+	"cmp"
+	"context"
+	"crypto/rand"
+	"crypto/sha256"
+	"database/sql"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/otp/otp/internal/field"
+	"github.com/otp/otp/internal/subject"
+)
+
+// Role is what a key may do.
+type Role string
+
+// The roles.
+const (
+	RoleApp     Role = "app"     // sends, checks and asks for limits
+	RoleViewer  Role = "viewer"  // reads, with phones masked
+	RoleSupport Role = "support" // also looks up and resets one subject
+	RoleAdmin   Role = "admin"
+)
+
+// DefaultApp is the app of the keys in the settings, and of any key made without one.
+const DefaultApp = "default"
+
+const minToken, maxToken = 24, 128
+
+// Key says who holds a token. The token itself is never stored.
+type Key struct {
+	ID      string    `json:"id"`
+	Name    string    `json:"name"`
+	App     string    `json:"app"`
+	Role    Role      `json:"role"`
+	Static  bool      `json:"static,omitzero"` // from the settings, so it cannot be revoked
+	By      string    `json:"by,omitzero"`
+	Created time.Time `json:"created,omitzero"`
+	Revoked time.Time `json:"revoked,omitzero"`
+	// Hash is the token's SHA-256. A static key keeps its ID when its token is changed,
+	// so a session that must end with the token signs this as well.
+	Hash [sha256.Size]byte `json:"-"`
+}
+
+var (
+	lettersAndDigits = regexp.MustCompile(`^[A-Za-z0-9]*$`)
+	validApp         = regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9_.-]{0,63}$`)
+)
+
+func staticKeys(opts Options) ([]*Key, error) {
+	var keys []*Key
+	for _, setting := range []struct {
+		name, token string
+		role        Role
+	}{{"OTP_API_KEY", opts.APIKey, RoleApp}, {"OTP_ADMIN_KEY", opts.AdminKey, RoleAdmin}} {
+		token := strings.TrimSpace(setting.token)
+		key := &Key{ID: "static-" + string(setting.role), Name: setting.name, App: DefaultApp, Role: setting.role, Static: true, Hash: sha256.Sum256([]byte(token))}
+		switch {
+		case token == "":
+			continue
+		case len(token) < minToken || len(token) > maxToken || !lettersAndDigits.MatchString(token):
+			return nil, field.Errorf(setting.name, "must be %d to %d letters and digits: make one with `openssl rand -hex 24`", minToken, maxToken)
+		case len(keys) > 0 && keys[0].Hash == key.Hash:
+			return nil, field.Errorf(setting.name, "is the same as %s: give each its own", keys[0].Name)
+		}
+		keys = append(keys, key)
+	}
+	return keys, nil
+}
+
+// Authenticate returns the key of a token, unless it is revoked. The caller must not change it.
+// Only the token's hash is compared, so the time taken tells nothing about any real token.
+func (s *Store) Authenticate(token string) (*Key, bool) {
+	if len(token) < minToken || len(token) > maxToken {
+		return nil, false
+	}
+	var onStack [maxToken]byte
+	key, ok := s.settings.Load().byHash[sha256.Sum256(append(onStack[:0], token...))]
+	return key, ok
+}
+
+// Key returns the key with an ID, unless it is revoked. The caller must not change it.
+func (s *Store) Key(id string) (*Key, bool) {
+	key, ok := s.settings.Load().byID[id]
+	return key, ok
+}
+
+// Keys lists all keys, revoked ones included: the static ones, and then the oldest first.
+func (s *Store) Keys() []Key {
+	var keys []Key
+	for _, key := range s.settings.Load().keys {
+		keys = append(keys, *key)
+	}
+	return keys
+}
+
+// CreateKey makes a key from the Name, App, Role and By of want. The token cannot be had again.
+func (s *Store) CreateKey(ctx context.Context, want Key) (key Key, token string, err error) {
+	token = "otp" + rand.Text()
+	key = Key{
+		ID: strings.ToLower(rand.Text()[:12]), App: cmp.Or(want.App, DefaultApp), Role: cmp.Or(want.Role, RoleApp),
+		By: want.By, Created: fromMillis(time.Now().UnixMilli()), Hash: sha256.Sum256([]byte(token)),
+	}
+	switch key.Name, err = subject.ParseText(want.Name); {
+	case err != nil:
+		return Key{}, "", field.Errorf("name", "must be up to %d bytes of plain text that say who holds the key", subject.MaxText)
+	case !validApp.MatchString(key.App):
+		return Key{}, "", field.Errorf("app", "must be at most 64 letters, digits, dots, dashes and underscores")
+	case !slices.Contains([]Role{RoleApp, RoleViewer, RoleSupport, RoleAdmin}, key.Role):
+		return Key{}, "", field.Errorf("role", "must be app, viewer, support or admin")
+	}
+	err = s.settingsFeed.write(ctx, func(tx *sql.Tx, _ int64) error {
+		return execOne(ctx, tx, `INSERT INTO api_keys (id, hash, name, app, role, created_by, created_at) VALUES ($1, $2, $3, $4, $5, $6, $7)`,
+			key.ID, key.Hash[:], key.Name, key.App, string(key.Role), key.By, toMillis(key.Created))
+	})
+	if err != nil {
+		return Key{}, "", fmt.Errorf("create the key: %w", err)
+	}
+	return key, token, nil
+}
+
+// RevokeKey ends a key for good. It returns ErrNotFound if no key in use has that ID.
+func (s *Store) RevokeKey(ctx context.Context, id string) error {
+	if key, ok := s.Key(id); ok && key.Static {
+		return field.Errorf("id", "this key comes from %s: change that setting and restart", key.Name)
+	}
+	if !lettersAndDigits.MatchString(id) {
+		return ErrNotFound
+	}
+	return wrap("revoke the key", s.settingsFeed.write(ctx, func(tx *sql.Tx, _ int64) error {
+		return execOne(ctx, tx, `UPDATE api_keys SET revoked_at = $1 WHERE id = $2 AND revoked_at = 0`, time.Now().UnixMilli(), id)
+	}))
+}
+
+func readKeys(ctx context.Context, tx *sql.Tx) (keys []savedKey, err error) {
+	rows, err := tx.QueryContext(ctx, `SELECT id, hash, name, app, role, created_by, created_at, revoked_at FROM api_keys ORDER BY created_at, id`)
+	err = eachRow(rows, err, func() error {
+		var k savedKey
+		var created, revoked int64
+		err := rows.Scan(&k.Key.ID, &k.Hash, &k.Key.Name, &k.Key.App, &k.Key.Role, &k.Key.By, &created, &revoked)
+		k.Key.Created, k.Key.Revoked = fromMillis(created), fromMillis(revoked)
+		keys = append(keys, k)
+		return err
+	})
+	return keys, err
+}
