@@ -92,10 +92,9 @@ func (c *Config) Validate() error {
 
 // requireText makes sure that a locale which others fall back on has a text for every purpose.
 func (c *Config) requireText(app, locale string) error {
-	keys := keysOf(locale)
-	_, known := builtIn[keys[1]]
+	_, known := builtIn[keysOf(locale)[1]]
 	if known || slices.ContainsFunc(c.Templates, func(t Template) bool {
-		return (t.App == "" || t.App == app) && t.Purpose == "" && (t.Locale == "" || slices.Contains(keys[:], keysOf(t.Locale)[0]))
+		return (t.App == "" || t.App == app) && t.Purpose == "" && Serves(t.Locale, locale)
 	}) {
 		return nil
 	}

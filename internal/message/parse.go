@@ -50,6 +50,12 @@ func keysOf(locale string) [2]string {
 	return [2]string{base, base}
 }
 
+// Serves reports whether a text written for one parsed locale, or for none, suits another.
+func Serves(written, wanted string) bool {
+	key, keys := keysOf(written)[0], keysOf(wanted)
+	return key == "" || key == keys[0] || key == keys[1]
+}
+
 var appHash = regexp.MustCompile(`^[A-Za-z0-9+/]{11}$`)
 
 // ParseAppHash checks the form of an Android app hash. Eleven letters can still spell something,

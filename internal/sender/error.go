@@ -2,8 +2,7 @@ package sender
 
 import (
 	"errors"
-	"net/http"
-	"strconv"
+	"slices"
 )
 
 // Class is all that routing knows about a failure.
@@ -27,6 +26,9 @@ type Error struct {
 	Class  Class
 	Code   string // the provider's own, such as "21211" or "HTTP 503"
 	Detail string
+	// Narrow marks a Fault that concerns this message alone, such as a country that the account
+	// does not serve. Another provider may do better, yet this one is not down.
+	Narrow bool
 }
 
 func (e *Error) Error() string {
@@ -47,17 +49,23 @@ func Classify(err error) *Error {
 	return &Error{Class: Unknown, Detail: err.Error()}
 }
 
-// statusOriginTimeout is Cloudflare's form of 504.
-const statusOriginTimeout = 524
+// Codes sorts a provider's documented error codes. Any other code is a Fault.
+type Codes struct {
+	BadNumber, Blocked, Throttled, Unknown, Narrow []string
+}
 
-// StatusError classifies an HTTP answer that is neither a success nor an error that the provider documents.
-func StatusError(status int, body []byte) *Error {
+// Classify returns the failure that a code stands for.
+func (c *Codes) Classify(code, detail string) *Error {
 	class := Fault
 	switch {
-	case status == http.StatusTooManyRequests:
+	case slices.Contains(c.BadNumber, code):
+		class = BadNumber
+	case slices.Contains(c.Blocked, code):
+		class = Blocked
+	case slices.Contains(c.Throttled, code):
 		class = Throttled
-	case status == http.StatusGatewayTimeout, status == statusOriginTimeout, status/100 == 2:
+	case slices.Contains(c.Unknown, code):
 		class = Unknown
 	}
-	return &Error{Class: class, Code: "HTTP " + strconv.Itoa(status), Detail: string(body)}
+	return &Error{Class: class, Code: code, Detail: detail, Narrow: slices.Contains(c.Narrow, code)}
 }

@@ -5,6 +5,8 @@ import (
 	"errors"
 	"net/http"
 	"net/url"
+
+	"github.com/go-json-experiment/json"
 )
 
 // Receipt is a provider's last word on one message.
@@ -49,3 +51,14 @@ func (c Callback) HasToken(token string) bool {
 
 // Same compares two signatures or tokens in constant time.
 func Same(a, b string) bool { return subtle.ConstantTimeCompare([]byte(a), []byte(b)) == 1 }
+
+// ReadJSON decodes the body of a callback that carries the token.
+func (c Callback) ReadJSON(token string, into any) error {
+	if !c.HasToken(token) {
+		return ErrUnauthenticated
+	}
+	if json.Unmarshal(c.Body, into) != nil {
+		return ErrMalformed
+	}
+	return nil
+}

@@ -25,26 +25,6 @@ const (
 	defaultTimeout = 10 * time.Second
 )
 
-// Request is one call to a Client's server.
-type Request struct {
-	Method  string
-	Target  string // path and query, already escaped
-	Headers []Header
-	Body    []byte
-}
-
-// Header is one header line.
-type Header struct{ Name, Value string }
-
-// Response is the server's answer.
-type Response struct {
-	Status int
-	Body   []byte
-}
-
-// OK reports whether the status is a 2xx.
-func (r Response) OK() bool { return r.Status/100 == 2 }
-
 // Client keeps connections to one server. Idle ones close themselves, so a Client needs no closing.
 type Client struct {
 	url  *url.URL

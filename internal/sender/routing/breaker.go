@@ -127,7 +127,7 @@ func (b *breaker) record(err *sender.Error, report func(error)) {
 	b.recent = slices.Insert(b.recent[:min(len(b.recent), recentFailures-1)], 0, Failure{time.Now(), err})
 	b.mu.Unlock()
 	b.hanging.Store(err.Class == sender.Unknown)
-	if err.Class == sender.Fault || err.Class == sender.Unknown {
+	if err.Class == sender.Fault && !err.Narrow || err.Class == sender.Unknown {
 		report(err)
 	} else {
 		report(errNotTried)

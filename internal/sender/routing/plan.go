@@ -42,7 +42,7 @@ func (r *route) matches(app, country string) bool {
 }
 
 func (r *route) draw() []*link {
-	i, lot := 0, rand.IntN(r.total) //nolint:gosec // Shares of traffic are no secret.
+	i, lot := 0, rand.IntN(r.total)
 	for ; lot >= r.orders[i].weight; i++ {
 		lot -= r.orders[i].weight
 	}

@@ -12,6 +12,8 @@ import (
 
 	"github.com/otp/otp/internal/field"
 	"github.com/otp/otp/internal/phone"
+	"github.com/otp/otp/internal/sender/approved"
+	"github.com/otp/otp/internal/sender/gateway"
 )
 
 // Provider is one entry under `providers`. A field's `for` tag lists the types that it belongs to,
@@ -25,7 +27,40 @@ type Provider struct {
 	Rate    *Rate                  `yaml:"rate,omitempty"`
 
 	URL    string `yaml:"url,omitempty" for:"webhook! http! twilio vonage sns aliyun tencent"`
-	Secret string `yaml:"secret,omitempty" for:"webhook!" secret:"true"`
+	From   string `yaml:"from,omitempty" for:"twilio vonage! sns tencent"`
+	Region string `yaml:"region,omitempty" for:"sns! tencent"`
+
+	Secret          string `yaml:"secret,omitempty" for:"webhook!" secret:"true"`
+	AccountSID      string `yaml:"account_sid,omitempty" for:"twilio!" secret:"true"`
+	AuthToken       string `yaml:"auth_token,omitempty" for:"twilio" secret:"true"`
+	APIKey          string `yaml:"api_key,omitempty" for:"twilio vonage!" secret:"true"`
+	APISecret       string `yaml:"api_secret,omitempty" for:"twilio vonage!" secret:"true"`
+	AccessKeyID     string `yaml:"access_key_id,omitempty" for:"sns aliyun!" secret:"true"`
+	SecretAccessKey string `yaml:"secret_access_key,omitempty" for:"sns" secret:"true"`
+	AccessKeySecret string `yaml:"access_key_secret,omitempty" for:"aliyun!" secret:"true"`
+	SecretID        string `yaml:"secret_id,omitempty" for:"tencent!" secret:"true"`
+	SecretKey       string `yaml:"secret_key,omitempty" for:"tencent!" secret:"true"`
+
+	ReceiptToken    string `yaml:"receipt_token,omitempty" for:"vonage aliyun tencent" secret:"true"`
+	SignatureSecret string `yaml:"signature_secret,omitempty" for:"vonage" secret:"true"`
+	SignatureMethod string `yaml:"signature_method,omitempty" for:"vonage"`
+
+	MessagingServiceSID string              `yaml:"messaging_service_sid,omitempty" for:"twilio"`
+	SDKAppID            string              `yaml:"sdk_app_id,omitempty" for:"tencent!"`
+	SignName            string              `yaml:"sign_name,omitempty" for:"aliyun! tencent!"`
+	Templates           []approved.Template `yaml:"templates,omitempty" for:"aliyun! tencent!"`
+
+	Method    string            `yaml:"method,omitempty" for:"http"`
+	Headers   map[string]string `yaml:"headers,omitempty" for:"http" secret:"true"`
+	Body      string            `yaml:"body,omitempty" for:"http"`
+	Username  string            `yaml:"username,omitempty" for:"http"`
+	Password  string            `yaml:"password,omitempty" for:"http" secret:"true"`
+	Secrets   map[string]string `yaml:"secrets,omitempty" for:"http" secret:"true"`
+	Success   *gateway.Test     `yaml:"success,omitempty" for:"http"`
+	BadNumber *gateway.Test     `yaml:"bad_number,omitempty" for:"http"`
+	Blocked   *gateway.Test     `yaml:"blocked,omitempty" for:"http"`
+	Throttled *gateway.Test     `yaml:"throttled,omitempty" for:"http"`
+	MessageID string            `yaml:"message_id,omitempty" for:"http"`
 }
 
 // Rate is the pace that a provider allows the account, kept across instances.
@@ -35,7 +70,10 @@ type Rate struct {
 	MaxWait *field.Duration `yaml:"max_wait,omitempty"` // for a slot, before the next provider is tried
 }
 
-var providerName = regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9_.-]{0,63}$`)
+var (
+	providerName = regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9_.-]{0,63}$`)
+	receiptToken = regexp.MustCompile(`^[A-Za-z0-9]{24,}$`)
+)
 
 func (p Provider) reallySends() bool { return p.Type != typeConsole && p.Type != typeDiscard }
 
@@ -50,6 +88,9 @@ func (p *Provider) validate(publicURL string) error {
 	}
 	if err := cmp.Or(p.validateFields(), p.validatePrices(), field.Within("rate", p.Rate.validate())); err != nil {
 		return err
+	}
+	if p.ReceiptToken != "" && !receiptToken.MatchString(p.ReceiptToken) {
+		return field.Errorf("receipt_token", "must be at least 24 letters and digits: make one with openssl rand -hex 12")
 	}
 	_, err := p.build(publicURL, io.Discard)
 	return err

@@ -53,6 +53,7 @@ func newScrubber(p Provider) scrubber {
 func (s scrubber) error(err *sender.Error, msg sender.Message) *sender.Error {
 	return &sender.Error{
 		Class:  err.Class,
+		Narrow: err.Narrow,
 		Code:   tidy(longDigits.ReplaceAllString(s.hide(err.Code, msg.Code), hidden)),
 		Detail: s.text(err.Detail, msg.Text, msg.Code),
 	}

@@ -62,7 +62,7 @@ func (e *Endpoint) Post(ctx context.Context, body []byte) (id string, err error)
 	if err != nil || resp.OK() {
 		return id, err
 	}
-	refusal := sender.StatusError(resp.Status, resp.Body)
+	refusal := resp.Unexpected()
 	switch resp.Status {
 	case http.StatusUnprocessableEntity:
 		refusal.Class = sender.BadNumber

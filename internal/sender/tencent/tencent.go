@@ -1,0 +1,152 @@
+// Package tencent sends through Tencent Cloud's SendSms (API 2021-01-11) and takes its status notifications.
+package tencent
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"net/http"
+	"strconv"
+	"time"
+
+	"github.com/go-json-experiment/json"
+
+	"github.com/otp/otp/internal/field"
+	"github.com/otp/otp/internal/sender"
+	"github.com/otp/otp/internal/sender/approved"
+	"github.com/otp/otp/internal/sender/outbound"
+)
+
+var codes = sender.Codes{
+	BadNumber: []string{"InvalidParameterValue.IncorrectPhoneNumber"},
+	Blocked: []string{
+		"FailedOperation.PhoneNumberInBlacklist", "LimitExceeded.DeliveryFrequencyLimit",
+		"LimitExceeded.PhoneNumberThirtySecondLimit", "LimitExceeded.PhoneNumberOneHourLimit",
+		"LimitExceeded.PhoneNumberDailyLimit", "LimitExceeded.PhoneNumberSameContentDailyLimit",
+		"LimitExceeded.AppCountryOrRegionInBlacklist", "LimitExceeded.AppCountryOrRegionDailyLimit",
+	},
+	Throttled: []string{"RequestLimitExceeded", "LimitExceeded.AppDailyLimit", "LimitExceeded.DailyLimit"},
+	Unknown:   []string{"InternalError.Timeout", "InternalError.SendAndRecvFail"},
+	Narrow: []string{
+		"UnsupportedOperation.UnsupportedRegion", "UnsupportedOperation.UnsuportedRegion", // Tencent has used both.
+		"InvalidParameterValue.TemplateParameterFormatError", // a caller's own code of over six digits
+	},
+}
+
+// Config is a Tencent Cloud account and what it has had approved.
+type Config struct {
+	URL, Region         string
+	SecretID, SecretKey string
+	SDKAppID            string
+	SignName            string
+	From                string // a registered Sender ID, for numbers outside mainland China
+	Templates           []approved.Template
+	ReceiptToken        string
+}
+
+// Provider is a sender.Provider and a sender.Receiver.
+type Provider struct {
+	cfg       Config
+	client    *outbound.Client
+	templates approved.Set
+}
+
+// New returns a Provider, or a *field.Error.
+func New(cfg Config) (*Provider, error) {
+	client, err := outbound.New(cmp.Or(cfg.URL, "https://sms.tencentcloudapi.com"))
+	if err != nil {
+		return nil, field.Within("url", err)
+	}
+	for i, t := range cfg.Templates {
+		for n := range len(t.Variables) {
+			if _, ok := t.Variables[strconv.Itoa(n+1)]; !ok {
+				return nil, field.Errorf(fmt.Sprintf("templates[%d].variables", i), "must be numbered from 1, as in {1: code, 2: minutes}")
+			}
+		}
+	}
+	templates, err := approved.NewSet(cfg.Templates, cfg.SignName, "1")
+	return &Provider{cfg, client, templates}, err
+}
+
+type request struct {
+	PhoneNumberSet   []string
+	SDKAppID         string `json:"SmsSdkAppId"`
+	SignName         string
+	TemplateID       string `json:"TemplateId"`
+	TemplateParamSet []string
+	SessionContext   string
+	SenderID         string `json:"SenderId,omitempty"`
+}
+
+// Send calls SendSms. Tencent answers 200 to every refusal, of the call or of the number.
+func (p *Provider) Send(ctx context.Context, msg sender.Message) (string, error) {
+	template, values, err := p.templates.Choose(msg)
+	if err != nil {
+		return "", err
+	}
+	req := request{PhoneNumberSet: []string{msg.To}, SDKAppID: p.cfg.SDKAppID, SignName: template.SignName, TemplateID: template.ID, SessionContext: msg.ID}
+	for n := range len(values) {
+		req.TemplateParamSet = append(req.TemplateParamSet, values[strconv.Itoa(n+1)])
+	}
+	if template.International {
+		req.SenderID = p.cfg.From
+	}
+	body, err := json.Marshal(req)
+	if err != nil {
+		return "", &sender.Error{Class: sender.Fault, Detail: err.Error()}
+	}
+	now := time.Now()
+	resp, err := p.client.Do(ctx, outbound.Request{Method: http.MethodPost, Target: p.client.Under("/"), Body: body, Headers: []outbound.Header{
+		{Name: "Authorization", Value: authorization(p.cfg.SecretID, p.cfg.SecretKey, "sms", p.client.Host(), now, body)},
+		{Name: "Content-Type", Value: contentType},
+		{Name: "X-TC-Action", Value: "SendSms"},
+		{Name: "X-TC-Version", Value: "2021-01-11"},
+		{Name: "X-TC-Region", Value: cmp.Or(p.cfg.Region, "ap-guangzhou")},
+		{Name: "X-TC-Timestamp", Value: strconv.FormatInt(now.Unix(), 10)},
+	}})
+	if err != nil {
+		return "", err
+	}
+	return read(resp)
+}
+
+func read(resp outbound.Response) (string, error) {
+	type status struct{ Code, Message, SerialNo string }
+	var answer struct {
+		Response struct {
+			Error         status
+			SendStatusSet []status
+		}
+	}
+	err := json.Unmarshal(resp.Body, &answer)
+	result := answer.Response.Error
+	if set := answer.Response.SendStatusSet; len(set) > 0 {
+		result = set[0]
+	}
+	switch {
+	case err != nil, result.Code == "":
+		return "", resp.Unexpected()
+	case result.Code != "Ok":
+		return "", codes.Classify(result.Code, result.Message)
+	}
+	return result.SerialNo, nil
+}
+
+// Receipts reads a batch of notifications. Tencent does not sign them, so the URL must hold the token.
+// They name a message by its serial number, and echo the verification's id only on some accounts.
+func (p *Provider) Receipts(callback sender.Callback) ([]sender.Receipt, sender.Answer, error) {
+	var notices []struct {
+		Status         string `json:"report_status"`
+		Code           string `json:"errmsg"`
+		SerialNo       string `json:"sid"`
+		SessionContext string `json:"ext"`
+	}
+	if err := callback.ReadJSON(p.cfg.ReceiptToken, &notices); err != nil {
+		return nil, sender.Answer{}, err
+	}
+	var receipts []sender.Receipt
+	for _, n := range notices {
+		receipts = append(receipts, sender.Receipt{VerificationID: n.SessionContext, MessageID: n.SerialNo, Delivered: n.Status == "SUCCESS", Detail: n.Code})
+	}
+	return receipts, sender.Answer{ContentType: "application/json", Body: []byte(`{"result":0,"errmsg":"OK"}`)}, nil
+}
