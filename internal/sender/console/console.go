@@ -8,6 +8,7 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/otp/otp/internal/phone"
 	"github.com/otp/otp/internal/sender"
 )
 
@@ -26,7 +27,7 @@ func New(out io.Writer) *Provider { return &Provider{out: out} }
 func (p *Provider) Send(_ context.Context, msg sender.Message) (string, error) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	if _, err := fmt.Fprintf(p.out, "SMS to %s: %s\n", "***"+msg.To[max(0, len(msg.To)-2):], oneLine.Replace(msg.Text)); err != nil {
+	if _, err := fmt.Fprintf(p.out, "SMS to %s: %s\n", phone.Mask(msg.To), oneLine.Replace(msg.Text)); err != nil {
 		return "", &sender.Error{Class: sender.Fault, Detail: err.Error()}
 	}
 	return "", nil
