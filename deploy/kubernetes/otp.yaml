@@ -71,9 +71,7 @@ spec:
             - {name: OTP_ADMIN_KEY_FILE, value: /secrets/admin-key}
             - {name: OTP_REDIS_URL_FILE, value: /secrets/redis-url}
             - {name: OTP_DATABASE_URL_FILE, value: /secrets/database-url}
-            - name: WEBHOOK_SECRET
-              valueFrom:
-                secretKeyRef: {name: otp, key: webhook-secret}
+            - {name: WEBHOOK_SECRET_FILE, value: /secrets/webhook-secret}
           volumeMounts:
             - {name: data, mountPath: /data}
             # No subPath, or a change to the ConfigMap would never arrive.

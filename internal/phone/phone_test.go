@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"strings"
 	"testing"
-	"unicode"
 )
 
 func TestOneNumberHasOneSpelling(t *testing.T) {
@@ -138,7 +137,7 @@ func TestParsePrefix(t *testing.T) {
 }
 
 func TestParseCountry(t *testing.T) {
-	for text, want := range map[string]string{"GB": "GB", " no ": "NO", "UK": "", "GBR": "", NoCountry: "", "": ""} {
+	for text, want := range map[string]string{"GB": "GB", "no": "NO", "\tfr\r\n": "FR", "UK": "", "GBR": "", NoCountry: "", "": ""} {
 		if got, err := ParseCountry(text); got != want || (err != nil) != (want == "") {
 			t.Errorf("%q: got %q, %v; want %q", text, got, err, want)
 		}
@@ -147,7 +146,7 @@ func TestParseCountry(t *testing.T) {
 
 func TestDigitReadsEveryScript(t *testing.T) {
 	count := 0
-	for r := range unicode.MaxRune {
+	for r := range rune(0x20000) { // The later planes hold no digits.
 		if digit, ok := Digit(r); ok {
 			if want := '0' + byte(count%10); digit != want {
 				t.Errorf("%U: got %c, want %c", r, digit, want)

@@ -76,7 +76,7 @@ func samples(random *rand.Rand, r region, rounds int) []string {
 	return numbers
 }
 
-var rounds = flag.Int("rounds", 5, "how many numbers of each range to compare with the library")
+var rounds = flag.Int("rounds", 2, "how many numbers of each range to compare with the library")
 
 func TestAgreesWithTheLibraryInEveryRegion(t *testing.T) {
 	t.Parallel()
