@@ -27,7 +27,7 @@ const preamble = 10
 type Row struct {
 	Text    string // the cell in the wanted column
 	Heading string // that column's name in lower-case letters and digits, or "" if there is no header
-	Beside  string // the second cell, if there is no header
+	Beside  string // if there is no header: the second cell, or a comment after " #"
 
 	header, cells []string
 }
@@ -173,16 +173,13 @@ func (c *column[T]) findHeader(cells []string) error {
 		found = i
 	}
 	// A row such as "+447400123456,mobile" is data with a note.
-	if found > 0 {
-		if _, err := c.parse(Row{Text: cellAt(cells, 0)}); err == nil && strings.ContainsAny(cells[0], "0123456789@") {
-			return nil
-		}
-	}
-	if found >= 0 {
+	if found == 0 || found > 0 && !looksLikeValue(cells[0]) {
 		c.header, c.index = names, found
 	}
 	return nil
 }
+
+func looksLikeValue(cell string) bool { return looksLikeNumber(cell) || strings.Contains(cell, "@") }
 
 var rounded = regexp.MustCompile(`^\+?\d([.,]\d+)?[Ee]\+\d+$`)
 
@@ -192,9 +189,10 @@ func (c *column[T]) parseRow(cells []string) (value T, err error) {
 		return value, fmt.Errorf("a spreadsheet has rounded this number to %s: format the column as text and enter the numbers again", row.Text)
 	}
 	if c.header == nil {
-		row.Beside = cellAt(cells, 1)
+		text, comment, _ := strings.Cut(row.Text, " #")
+		row.Text, row.Beside = strings.TrimSpace(text), cmp.Or(strings.TrimSpace(comment), cellAt(cells, 1))
 	}
-	if value, err = c.parse(row); err == nil && strings.ContainsAny(row.Beside, "0123456789") {
+	if value, err = c.parse(row); err == nil && looksLikeValue(row.Beside) {
 		if _, notValue := c.parse(Row{Text: row.Beside}); notValue == nil {
 			return value, errors.New("holds more than one value: put each on its own line, or add a header that calls one column value")
 		}
