@@ -91,6 +91,9 @@ func decodeField(name string, n *yaml.Node, v reflect.Value) error {
 		}
 		names = append(names, key.name)
 	}
+	if isNull(n) && nearest(name, names) == "" {
+		return errors.New("is not a key here: inside { }, put quotes around a text that holds a comma, and a space after each colon")
+	}
 	return fmt.Errorf("is not a key here: %s", suggest(name, names))
 }
 

@@ -157,12 +157,12 @@ func (f *file) readApps(p *Policy) error {
 		if _, err := subject.ParseText(name); err != nil {
 			return field.Errorf("apps", "an app's name %v", err)
 		}
-		optional := strings.EqualFold(a.IP, "optional")
-		if !optional && a.IP != "" && !strings.EqualFold(a.IP, "required") {
+		if a.IP = strings.ToLower(a.IP); a.IP != "" && a.IP != "required" && a.IP != "optional" {
 			return field.Errorf("apps."+name+".ip", "must be required or optional")
 		}
+		f.Apps[name] = a
 		p.apps[name] = App{
-			IPOptional:     optional,
+			IPOptional:     a.IP == "optional",
 			Unreported:     a.ReportsVerifications != nil && !*a.ReportsVerifications,
 			CustomCodes:    a.CustomCodes == nil || *a.CustomCodes,
 			SupabaseSecret: a.SupabaseHookSecret,

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"regexp"
 	"slices"
 	"sync"
 	"sync/atomic"
@@ -120,8 +121,11 @@ func (l *Live) read() reading {
 	return reading{source, err}
 }
 
+var onlyComments = regexp.MustCompile(`^\x{FEFF}?(\s|---|#.*(\n|$))*$`)
+
+// reload refuses an empty file, which is what a failed deploy or a full disk leaves behind.
 func (l *Live) reload(found reading) {
-	if l.path != "" && found.err == nil && len(bytes.TrimSpace(found.source)) == 0 {
+	if l.path != "" && found.err == nil && onlyComments.Match(found.source) {
 		l.tried, l.fileErr = found, &Error{File: l.path, Err: errors.New("is empty: to go back to the defaults, write {} in it")}
 	} else {
 		l.fileErr = l.load(found)

@@ -12,12 +12,19 @@ import (
 
 	"go.yaml.in/yaml/v4"
 
+	"github.com/otp/otp/internal/field"
 	"github.com/otp/otp/internal/limits"
 	"github.com/otp/otp/internal/pumping"
 )
 
 //go:embed defaults.yaml
 var defaultSource []byte
+
+// Schema is the JSON Schema of a policy file, for editors. It is generated from the file's types.
+//
+//go:generate go test -run TestTheSchemaFollowsTheTypes . -update
+//go:embed schema.json
+var Schema []byte
 
 // Options says where a policy is going to be used.
 type Options struct {
@@ -28,7 +35,7 @@ type Options struct {
 	// the detector, unless the file names them.
 	Test bool
 	// AllowUnset is for commands that send nothing: a variable that is not set stays as it was
-	// written, and is listed in Policy.Unset. One that stands for a number must still be set.
+	// written, and is listed in Policy.Unset. That suits credentials and URLs; others must be set.
 	AllowUnset bool
 	// Getenv looks up ${NAME}. Nil means os.Getenv.
 	Getenv func(name string) string
@@ -76,6 +83,9 @@ func parse(path string, source []byte, opts Options) (*Policy, error) {
 	var p *Policy
 	if err == nil {
 		p, err = build(root, vars, opts)
+		if at, name := vars.unsetAt(root, err); name != "" {
+			err = field.Errorf(at, "%s is not set, and the policy cannot be read without it: set it", name)
+		}
 	}
 	if err != nil {
 		return nil, locate(err, cmp.Or(path, "policy"), root)

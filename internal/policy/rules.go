@@ -2,16 +2,12 @@ package policy
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
 	"maps"
 	"slices"
-	"strings"
-	"time"
 
 	"github.com/otp/otp/internal/field"
 	"github.com/otp/otp/internal/limits"
-	"github.com/otp/otp/internal/subject"
 )
 
 // rule is a limits.Rule as a policy writes it. A nil field is one that was left out.
@@ -45,23 +41,23 @@ func layStacks(defaults, written map[string][]rule, onlyNamed bool) (map[string]
 	maps.Copy(stacks, written)
 	for _, name := range slices.Sorted(maps.Keys(stacks)) {
 		var err error
-		if stacks[name], err = layRules(name, defaults[name], written[name], onlyNamed); err != nil {
+		if stacks[name], err = layRules(name, defaults, written[name], onlyNamed); err != nil {
 			return nil, err
 		}
 	}
 	return stacks, nil
 }
 
-func layRules(stack string, defaults, written []rule, onlyNamed bool) ([]rule, error) {
+func layRules(stack string, defaults map[string][]rule, written []rule, onlyNamed bool) ([]rule, error) {
 	switch path := "limits." + stack; {
 	case stack == BudgetStack || stack == Detector:
 		return nil, field.Errorf(path, "is set by the top-level key %s: move it there, or give this stack another name", stack)
-	case len(defaults)+len(written) == 0:
+	case len(defaults[stack])+len(written) == 0:
 		return nil, field.Errorf(path, "has no rules: add one, such as {name: per-user, by: account, limit: 10, per: 1m}")
 	case len(written) > limits.MaxRules:
 		return nil, field.Errorf(path, "a stack holds at most %d rules: use except for subjects that need a limit of their own", limits.MaxRules)
 	}
-	rules := slices.Clone(defaults)
+	rules := slices.Clone(defaults[stack])
 	for i, r := range written {
 		r.path = fmt.Sprintf("limits.%s[%d]", stack, i)
 		switch at := indexOf(rules, r.Name); {
@@ -72,11 +68,7 @@ func layRules(stack string, defaults, written []rule, onlyNamed bool) ([]rule, e
 		case at >= 0:
 			rules[at] = r.over(rules[at])
 		case r.Limit == nil || r.Per == nil:
-			fix := "a new rule needs a limit and a per, such as limit: 10, per: 1m"
-			if len(defaults) > 0 {
-				fix += "; to change a default rule, " + suggest(r.Name, namesOf(defaults))
-			}
-			return nil, field.Errorf(r.path, "%s", fix)
+			return nil, field.Errorf(r.path, "a new rule needs a limit and a per, such as limit: 10, per: 1m%s", defaultMeant(r.Name, stack, defaults))
 		default:
 			rules = append(rules, r)
 		}
@@ -89,6 +81,19 @@ func layRules(stack string, defaults, written []rule, onlyNamed bool) ([]rule, e
 		rules[i].Mode = cmp.Or(rules[i].Mode, new(limits.Enforce))
 	}
 	return rules, nil
+}
+
+// defaultMeant points to the default rule that a name may have been meant for.
+func defaultMeant(name, stack string, defaults map[string][]rule) string {
+	for home, rules := range defaults {
+		if indexOf(rules, name) >= 0 {
+			return fmt.Sprintf("; the default rule %s belongs to the %s stack", name, home)
+		}
+	}
+	if defaults[stack] == nil {
+		return ""
+	}
+	return "; to change a default rule, " + suggest(name, namesOf(defaults[stack]))
 }
 
 func indexOf(rules []rule, name string) int {
@@ -128,77 +133,4 @@ func valueOf[T any](p *T) (value T) {
 		return *p
 	}
 	return value
-}
-
-func compileStack(name string, written []rule) (*limits.Stack, error) {
-	rules := make([]limits.Rule, len(written))
-	for i, r := range written {
-		var err error
-		if rules[i], err = r.compile(name); err != nil {
-			return nil, field.Within(r.path, err)
-		}
-	}
-	stack, err := limits.NewStack(name, rules)
-	if inner, ok := errors.AsType[*field.Error](err); ok {
-		// The stack counts the default rules too, and the file does not.
-		for i, r := range written {
-			if rest, ok := strings.CutPrefix(inner.Path, fmt.Sprintf("[%d]", i)); ok && r.path != "" {
-				return nil, field.Errorf(r.path+rest, "%s", inner.Problem)
-			}
-		}
-	}
-	return stack, field.Within("limits."+name, err)
-}
-
-// compile adds what follows from the stack that the rule is in and from what it counts by.
-func (r rule) compile(stack string) (limits.Rule, error) {
-	out := limits.Rule{
-		Name: r.Name, By: r.By, When: r.When,
-		Limit: *r.Limit, Per: time.Duration(*r.Per), Algorithm: *r.Algorithm, Mode: *r.Mode,
-		Burst: valueOf(r.Burst), MaxWait: time.Duration(valueOf(r.MaxWait)),
-		Optional: valueOf(r.Optional), Reserve: valueOf(r.Reserve), Message: valueOf(r.Message),
-	}
-	for _, e := range r.Except {
-		out.Except = append(out.Except, limits.Exception(e))
-	}
-	if out.Reserve > 0 {
-		out.ReserveFor = limits.Returning
-		if out.CountsBy(subject.Phone) || out.CountsBy(subject.Account) {
-			out.ReserveFor = limits.KnownAddress
-		}
-	}
-	switch {
-	case stack == SendStack && out.CountsByAddress():
-		out.Exempt = limits.KnownDevice
-	case stack == LoginStack && r.Name == "login-account":
-		out.Exempt = limits.KnownAddress
-	case (stack == CheckStack || stack == ChallengeStack) && out.IsBucket():
-		return out, field.Errorf("algorithm", "the %s stack takes windows only: use sliding_window, sliding_counter or fixed_window", stack)
-	}
-	if !isInternal(stack) {
-		return out, nil
-	}
-	out.Shared = stack == ChallengeStack || countsOnlyBy(r.By, subject.Phone, subject.IP, subject.Network, subject.Country)
-	if r.Optional == nil {
-		out.Optional = slices.ContainsFunc(r.By, mayBeMissing)
-	}
-	return out, nil
-}
-
-func countsOnlyBy(by []string, attributes ...string) bool {
-	for _, part := range by {
-		for attribute := range strings.SplitSeq(part, "|") {
-			if !slices.Contains(attributes, attribute) {
-				return false
-			}
-		}
-	}
-	return true
-}
-
-// mayBeMissing reports whether a send or a check can lack one part of a rule's counter.
-func mayBeMissing(part string) bool {
-	return !slices.ContainsFunc(strings.Split(part, "|"), func(attribute string) bool {
-		return attribute == subject.Phone || attribute == subject.Country || attribute == subject.App
-	})
 }

@@ -1,7 +1,6 @@
 package policy
 
 import (
-	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -64,16 +63,10 @@ func (f *file) validateSending(root *yaml.Node, vars *variables) (routing.Config
 		if err == nil {
 			break
 		}
-		fault, ok := errors.AsType[*field.Error](err)
-		if !ok {
-			return config, err
-		}
+		path, _ := vars.unsetAt(root, err)
 		var i int
-		_, notProvider := fmt.Sscanf(fault.Path, "providers[%d]", &i)
-		switch node, _, found := find(root, fault.Path); {
-		case !found || !vars.lacks(node.Value):
-			return config, err
-		case fault.Path == "public_url" && config.PublicURL != standInURL:
+		switch _, notProvider := fmt.Sscanf(path, "providers[%d]", &i); {
+		case path == "public_url" && config.PublicURL != standInURL:
 			config.PublicURL = standInURL
 		case notProvider == nil && !stoodIn[i]:
 			config.Providers[i], stoodIn[i] = standIn(config.Providers[i]), true

@@ -18,7 +18,11 @@ import (
 // and variables expanded.
 const MaxSize = 1 << 20
 
-const maxDepth = 32
+const (
+	maxDepth     = 32
+	noBreakSpace = "\u00A0"
+	noBreakFix   = "there is a no-break space here, as in text copied from a web page: type a plain one"
+)
 
 // Error is a fault in a policy file.
 type Error struct {
@@ -75,7 +79,8 @@ func syntaxError(source []byte, err error) error {
 		return &Error{Err: err}
 	}
 	if load.Stage == yaml.ReaderStage {
-		return errorAt(load.Mark.Line, "%s: save the file as UTF-8 text", load.Message)
+		before := source[:min(max(load.Mark.Index, 0), len(source))]
+		return errorAt(1+bytes.Count(before, []byte("\n")), "%s: save the file as UTF-8 text", load.Message)
 	}
 	lines := strings.Split(string(source), "\n")
 	number := min(max(load.Mark.Line, 1), len(lines))
@@ -83,6 +88,8 @@ func syntaxError(source []byte, err error) error {
 	switch {
 	case strings.HasPrefix(strings.TrimLeft(line, " "), "\t"):
 		fix = "indent with spaces, not tabs"
+	case strings.Contains(strings.Join(lines[max(number-2, 0):number], ""), noBreakSpace):
+		fix = noBreakFix
 	case strings.Contains(line, "${"):
 		fix = `inside { } or [ ], put quotes around a variable: "${NAME}"`
 	case load.ContextMark.Line > 0 && load.ContextMark.Line < number:
@@ -137,6 +144,9 @@ func merge(pairs []*yaml.Node) ([]*yaml.Node, error) {
 		if key.Kind != yaml.ScalarNode {
 			return nil, errorAt(key.Line, "a key must be a word: put quotes around a value that starts with { or [")
 		}
+		if strings.Contains(key.Value, noBreakSpace) {
+			return nil, errorAt(key.Line, noBreakFix)
+		}
 		if first, ok := lines[key.Value]; ok {
 			return nil, errorAt(key.Line, "%s is already set on line %d: merge the two", key.Value, first)
 		}
@@ -190,14 +200,17 @@ func step(n *yaml.Node, path string) (key, value *yaml.Node, rest string) {
 			return asList(n)[i], asList(n)[i], rest
 		}
 	}
-	// A key may hold a dot, so the longest that fits is the one.
+	// A key may hold a dot, so the longest that fits is the one. A country may be in either case.
 	for i := 0; n.Kind == yaml.MappingNode && i < len(n.Content); i += 2 {
 		name := n.Content[i].Value
 		if len(name) > len(path) || !strings.EqualFold(name, path[:len(name)]) {
 			continue
 		}
 		after := path[len(name):]
-		if name != "" && (after == "" || after[0] == '.' || after[0] == '[') && (key == nil || len(after) < len(rest)) {
+		if name == "" || after != "" && after[0] != '.' && after[0] != '[' {
+			continue
+		}
+		if key == nil || len(after) < len(rest) || after == rest && strings.HasPrefix(path, name) {
 			key, value, rest = n.Content[i], n.Content[i+1], after
 		}
 	}
@@ -213,6 +226,8 @@ func locate(err error, file string, root *yaml.Node) error {
 	located.File = file
 	if inField, ok := errors.AsType[*field.Error](err); ok && root != nil {
 		_, located.Line, _ = find(root, inField.Path)
+	} else if root != nil && located.Line == 0 {
+		located.Line = root.Line
 	}
 	return located
 }

@@ -3,8 +3,14 @@ package policy
 import (
 	"errors"
 	"fmt"
+	"maps"
 	"regexp"
+	"slices"
 	"strings"
+
+	"go.yaml.in/yaml/v4"
+
+	"github.com/otp/otp/internal/field"
 )
 
 // variables fills in ${NAME}. It works on parsed values, so that what a variable holds can never
@@ -29,13 +35,15 @@ func (v *variables) expand(text string) (string, error) {
 	var err error
 	size := len(text)
 	expanded := reference.ReplaceAllStringFunc(text, func(ref string) (value string) {
-		if err == nil && size <= MaxSize {
+		if err == nil {
 			value, err = v.value(ref)
-			size += len(value)
+		}
+		if size += len(value); size > MaxSize {
+			err = fmt.Errorf("its variables make this value larger than %d bytes", MaxSize)
 		}
 		return value
 	})
-	v.written[expanded] = text
+	v.written[expanded], v.written[strings.TrimSpace(expanded)] = text, text
 	return expanded, err
 }
 
@@ -70,12 +78,18 @@ func (v *variables) value(ref string) (string, error) {
 	}
 }
 
-// lacks reports whether text still holds a variable that had no value.
-func (v *variables) lacks(text string) bool {
-	for name := range v.unset {
-		if strings.Contains(text, "${"+name+"}") {
-			return true
+// unsetAt returns the field that err is about and the variable that left it without a value, if one did.
+func (v *variables) unsetAt(root *yaml.Node, err error) (path, name string) {
+	fault, ok := errors.AsType[*field.Error](err)
+	if !ok {
+		return "", ""
+	}
+	if node, _, found := find(root, fault.Path); found {
+		for _, name := range slices.Sorted(maps.Keys(v.unset)) {
+			if strings.Contains(node.Value, "${"+name+"}") {
+				return fault.Path, name
+			}
 		}
 	}
-	return false
+	return "", ""
 }

@@ -1,0 +1,107 @@
+package policy
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/otp/otp/internal/field"
+	"github.com/otp/otp/internal/limits"
+	"github.com/otp/otp/internal/subject"
+)
+
+func compileStack(name string, written []rule) (*limits.Stack, error) {
+	rules := make([]limits.Rule, len(written))
+	for i, r := range written {
+		var err error
+		if rules[i], err = r.compile(name); err != nil {
+			return nil, field.Within(r.path, err)
+		}
+	}
+	stack, err := limits.NewStack(name, rules)
+	if inner, ok := errors.AsType[*field.Error](err); ok {
+		// The stack counts the default rules too, and the file does not.
+		for i, r := range written {
+			if rest, ok := strings.CutPrefix(inner.Path, fmt.Sprintf("[%d]", i)); ok && r.path != "" {
+				return nil, field.Errorf(r.path+rest, "%s", inner.Problem)
+			}
+		}
+	}
+	return stack, field.Within("limits."+name, err)
+}
+
+// compile adds what follows from the stack that the rule is in and from what it counts by.
+func (r rule) compile(stack string) (limits.Rule, error) {
+	out := limits.Rule{
+		Name: r.Name, By: r.By, When: r.When,
+		Limit: *r.Limit, Per: time.Duration(*r.Per), Algorithm: *r.Algorithm, Mode: *r.Mode,
+		Burst: valueOf(r.Burst), MaxWait: time.Duration(valueOf(r.MaxWait)),
+		Optional: valueOf(r.Optional), Reserve: valueOf(r.Reserve), Message: valueOf(r.Message),
+	}
+	for _, e := range r.Except {
+		out.Except = append(out.Except, limits.Exception(e))
+	}
+	if out.Reserve > 0 {
+		out.ReserveFor = limits.Returning
+		if out.CountsBy(subject.Phone) || out.CountsBy(subject.Account) {
+			out.ReserveFor = limits.KnownAddress
+		}
+	}
+	switch {
+	case stack == SendStack && out.CountsByAddress():
+		out.Exempt = limits.KnownDevice
+	case stack == LoginStack && r.Name == "login-account":
+		out.Exempt = limits.KnownAddress
+	case (stack == CheckStack || stack == ChallengeStack) && out.IsBucket():
+		return out, field.Errorf("algorithm", "the %s stack takes windows only: use sliding_window, sliding_counter or fixed_window", stack)
+	}
+	if !isInternal(stack) {
+		return out, nil
+	}
+	out.Shared = stack == ChallengeStack || countsOnlyBy(r.By, subject.Phone, subject.IP, subject.Network, subject.Country)
+	if r.Optional == nil {
+		out.Optional = slices.ContainsFunc(r.By, mayBeMissing)
+		return out, cmp.Or(
+			refuseTypos("by", strings.Split(strings.Join(r.By, "|"), "|")),
+			refuseTypos("when", slices.Sorted(maps.Keys(r.When))))
+	}
+	return out, nil
+}
+
+var builtInAttributes = []string{
+	subject.Account, subject.App, subject.Country, subject.Device, subject.Endpoint,
+	subject.IP, subject.Network, subject.Phone, subject.Purpose,
+}
+
+// refuseTypos guards rules that are skipped when an attribute is missing: misspelled,
+// such a rule would protect nothing, and nobody would notice.
+func refuseTypos(path string, attributes []string) error {
+	for _, attribute := range attributes {
+		if meant := nearest(attribute, builtInAttributes); attribute != "" && meant != "" && meant != attribute {
+			return field.Errorf(path, "did you mean %s? If %s is an attribute of your own, add optional: true or false to the rule", meant, attribute)
+		}
+	}
+	return nil
+}
+
+func countsOnlyBy(by []string, attributes ...string) bool {
+	for _, part := range by {
+		for attribute := range strings.SplitSeq(part, "|") {
+			if !slices.Contains(attributes, attribute) {
+				return false
+			}
+		}
+	}
+	return true
+}
+
+// mayBeMissing reports whether a send or a check can lack one part of a rule's counter.
+func mayBeMissing(part string) bool {
+	return !slices.ContainsFunc(strings.Split(part, "|"), func(attribute string) bool {
+		return attribute == subject.Phone || attribute == subject.Country || attribute == subject.App
+	})
+}
