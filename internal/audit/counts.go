@@ -51,6 +51,16 @@ type Count struct {
 	Cost     field.Money `json:"cost"`
 }
 
+func (c *Count) kind() [kindTexts]*string {
+	return [...]*string{&c.App, (*string)(&c.Action), (*string)(&c.Outcome), &c.Code, &c.Rule, &c.Country, &c.Provider}
+}
+
+func compareCounts(a, b Count) int {
+	first, second := a.kind(), b.kind()
+	return cmp.Or(a.At.Compare(b.At), cmp.Compare(b.Count, a.Count),
+		slices.CompareFunc(first[:], second[:], func(a, b *string) int { return cmp.Compare(*a, *b) }))
+}
+
 var parseKindColumn = oneOf(textColumns[:kindTexts]...)
 
 // ParseCountQuery reads what ParseFilter does, without limit and cursor; and by, a list with
@@ -109,17 +119,16 @@ func (r *Reader) Counts(ctx context.Context, q CountQuery) (Counts, error) {
 	if !q.Total {
 		group(fmt.Sprintf("%s / %d * %[2]d", seconds, step/time.Second), &at)
 	}
-	kind := [kindTexts]*string{&c.App, (*string)(&c.Action), (*string)(&c.Outcome), &c.Code, &c.Rule, &c.Country, &c.Provider}
 	for _, name := range q.By {
 		column, err := parseKindColumn(name)
 		if err != nil {
 			return Counts{}, field.Within("by", err)
 		}
-		group(column, (*textCell)(kind[slices.Index(textColumns[:], column)]))
+		group(column, (*textCell)(c.kind()[slices.Index(textColumns[:], column)]))
 	}
 	query := `SELECT ` + columns + ` FROM ` + table + w.String()
 	if len(groups) > 0 {
-		query += fmt.Sprintf(` GROUP BY %s ORDER BY %[1]s LIMIT %d`, strings.Join(groups, ", "), maxCounts+1)
+		query += fmt.Sprintf(` GROUP BY %s LIMIT %d`, strings.Join(groups, ", "), maxCounts+1)
 	}
 
 	counts := []Count{}
@@ -131,7 +140,7 @@ func (r *Reader) Counts(ctx context.Context, q CountQuery) (Counts, error) {
 	if len(counts) > maxCounts {
 		return Counts{}, field.Errorf("by", "makes more than %d counts: group by less, or use a longer step", maxCounts)
 	}
-	slices.SortStableFunc(counts, func(a, b Count) int { return cmp.Or(a.At.Compare(b.At), cmp.Compare(b.Count, a.Count)) })
+	slices.SortFunc(counts, compareCounts) // here, since an ORDER BY makes Postgres sort before it sums
 	return Counts{q.From, q.To, field.Duration(step), counts}, err
 }
 

@@ -29,6 +29,7 @@ const (
 	syncEvery   = time.Second
 	expireEvery = time.Minute
 	retryEvery  = time.Second
+	minSegment  = 4 << 10
 	maxSegment  = 16 << 20
 )
 
@@ -77,7 +78,7 @@ func Open(o Options) (*Log, error) {
 
 	l := &Log{store: store{o.DB}, options: o, root: filepath.Join(o.Dir, "journal")}
 	var err error
-	if l.journal, err = journal.Create(l.root, min(maxSegment, o.JournalBytes/8)); err != nil {
+	if l.journal, err = journal.Create(l.root, min(max(o.JournalBytes/8, minSegment), maxSegment)); err != nil {
 		return nil, fmt.Errorf("open the audit journal: %w", err)
 	}
 	l.shipper = newShipper(l)

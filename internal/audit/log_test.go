@@ -4,6 +4,8 @@ import (
 	"context"
 	"fmt"
 	"log/slog"
+	"reflect"
+	"strings"
 	"testing"
 	"time"
 
@@ -113,5 +115,174 @@ func TestLikeRejectionsOfOneSecondFold(t *testing.T) {
 		wantNumber(t, db, `SELECT count(*) FROM audit_events`, 5)
 		wantNumber(t, db, `SELECT count FROM audit_events WHERE trace_id = 'trace0'`, 20)
 		wantNumber(t, db, `SELECT count FROM audit_events WHERE trace_id = 'trace20'`, 10)
+	})
+}
+
+func TestFloodsBecomeExactCounts(t *testing.T) {
+	onBoth(t, func(t *testing.T, db *database.DB) {
+		options, at := Options{DB: db, RowsPerSecond: 10, RowsPerDay: 25}, recently()
+		l := openLog(t, options)
+		flood := func(l *Log, second time.Duration, phones int) {
+			for phone := range phones {
+				check(t, l.Record(rejection(at.Add(second*time.Second), phone)))
+			}
+			ship(t, l, sent(at, 1), &Event{At: at, Action: Admin, Outcome: Approved, Code: "block", Phone: somePhone})
+		}
+		const detailed = `SELECT count(*) FROM audit_events WHERE outcome = 'rejected' AND NOT summary`
+		flood(l, 0, 6)
+		flood(l, 0, 100)
+		wantNumber(t, db, detailed, 10)
+		flood(l, 1, 100)
+		wantNumber(t, db, detailed, 20)
+		wantEqual(t, "summarised", l.Stats().Summarised, 186)
+		flood(openLog(t, options), 2, 100) // the day's bound is shared
+		wantNumber(t, db, detailed, 25)
+
+		wantTotal(t, db, 314)
+		wantNumber(t, db, `SELECT count(phone) FROM audit_events WHERE outcome <> 'rejected'`, 8)
+		summary := find(t, db, "outcome=rejected&limit=1")[0]
+		wantEqual(t, "summary", summary, Event{
+			ID: summary.ID, At: at.Add(2 * time.Second), App: "default", Action: Send, Outcome: Rejected,
+			Code: "rate_limited", Rule: "phone-minute", Country: "GB", Count: 95, Summary: true,
+		})
+		top, err := NewReader(db).Top(t.Context(), TopQuery{By: IPs, Filter: Filter{Outcome: Rejected}})
+		check(t, err)
+		wantEqual(t, "the flood's source", top, []Leader{{"192.0.2.1", 306}})
+	})
+}
+
+func TestRankingsFindLeadersAmongMany(t *testing.T) {
+	t.Parallel()
+	var v view
+	h := new(hitters)
+	e := rejection(recently(), 0)
+	for i := range 50_000 {
+		if e.Phone = fmt.Sprint("+4475", i*10_000); i%500 == 499 {
+			e.Phone = somePhone
+		}
+		v.decode(appendEvent(nil, e))
+		h.add(&v)
+	}
+	for _, leader := range h.drain() {
+		if string(leader.value) == somePhone && leader.count > 90 && leader.count <= 100 {
+			return
+		}
+	}
+	t.Error("a phone with 100 events among 50,000 is not a leader with nearly that count")
+}
+
+func TestBadEventsSinkNoBatch(t *testing.T) {
+	onBoth(t, func(t *testing.T, db *database.DB) {
+		l := openLog(t, Options{DB: db})
+		for _, bad := range []string{"a\x00b", "a\xffb", "\xed\xa0\x80", `\u0000"`, strings.Repeat("é\x00", 50_000), "+447ééé"} {
+			e := Event{At: time.Date(200_000, 1, 1, 0, 0, 0, 0, time.UTC), Count: -1}
+			for _, text := range e.texts() {
+				*text = bad
+			}
+			refusal := e
+			refusal.At, refusal.Outcome = time.Time{}, Rejected
+			check(t, l.Record(&e, &refusal, sent(time.Now(), 1)))
+		}
+		ship(t, l)
+		wantTotal(t, db, 18)
+		wantNumber(t, db, "SELECT sum(count) FROM audit_events WHERE account = 'a\uFFFDb'", 4)
+	})
+}
+
+func TestErasureReachesEventsStillInJournals(t *testing.T) {
+	onBoth(t, func(t *testing.T, db *database.DB) {
+		options := Options{DB: db, Secret: []byte("secret")}
+		l, other := openLog(t, options), openLog(t, options)
+		bob := sent(recently(), 2)
+		bob.Account, bob.MessageID, bob.Detail = "bob", "m1", "About bob."
+		events := []*Event{sent(recently(), 1), rejection(recently(), 1), bob, sent(recently(), 3)}
+		ship(t, l, events...)
+		check(t, other.Record(events...))
+
+		rows, err := l.ErasePhone(t.Context(), events[0].Phone)
+		check(t, err)
+		wantEqual(t, "rows of the phone", rows, 2)
+		rows, err = l.EraseAccount(t.Context(), "bob")
+		check(t, err)
+		wantEqual(t, "rows of the account", rows, 1)
+		ship(t, other)
+
+		wantTotal(t, db, 8)
+		wantNumber(t, db, `SELECT count(*) FROM audit_rows WHERE
+			coalesce(phone, ip, account, trace_id, verification_id, message_id, detail, CAST(client AS text)) IS NOT NULL`, 2)
+		wantNumber(t, db, `SELECT count(*) FROM audit_tops WHERE name IN ('+447400000001', 'bob')`, 0)
+		ship(t, l, sent(time.Now().Add(time.Millisecond), 1))
+		wantEqual(t, "later events", len(find(t, db, "phone=+447400000001")), 1)
+	})
+}
+
+func TestRetentionDropsEventsAndKeepsCountsLonger(t *testing.T) {
+	onBoth(t, func(t *testing.T, db *database.DB) {
+		l := openLog(t, Options{DB: db, Retention: 7 * oneDay, CountRetention: 20 * oneDay})
+		for _, days := range []time.Duration{0, 6, 8, 21} {
+			check(t, l.Record(sent(time.Now().Add(-days*oneDay), int(days))))
+		}
+		ship(t, l)
+		check(t, l.expire(t.Context()))
+
+		wantNumber(t, db, `SELECT count(*) FROM audit_events`, 2)
+		wantNumber(t, db, `SELECT count(DISTINCT name) FROM audit_tops WHERE dimension = 'phone'`, 2)
+		wantNumber(t, db, `SELECT sum(count) FROM audit_counts WHERE step = 'day'`, 3)
+		wantNumber(t, db, `SELECT sum(count) FROM audit_counts WHERE step = 'minute'`, 1)
+		if db.Dialect == database.Postgres {
+			wantNumber(t, db, `SELECT count(*) FROM pg_inherits WHERE inhparent = 'audit_rows'::regclass`, 2)
+		}
+	})
+}
+
+func TestRankingsAreCutDownToTheirLeaders(t *testing.T) {
+	onBoth(t, func(t *testing.T, db *database.DB) {
+		l, hour := openLog(t, Options{DB: db}), time.Now().Add(-30*time.Minute).Truncate(time.Hour)
+		for i := range 6 * MaxTop {
+			e := sent(hour.Add(time.Duration(i%6)*time.Minute), i)
+			e.Count = int64(i + 1)
+			check(t, l.Record(e))
+		}
+		ship(t, l)
+		check(t, l.expire(t.Context()))
+		wantNumber(t, db, `SELECT min(count) FROM audit_tops WHERE step = 3600 AND dimension = 'phone'`, 51)
+	})
+}
+
+func TestFoldingAllocatesNothing(t *testing.T) {
+	var (
+		b       batch
+		v       view
+		records [][]byte
+	)
+	h, used := new(hitters), map[int64]int64{}
+	for phone := range 1000 {
+		records = append(records, appendEvent(nil, rejection(recently(), phone%500)), appendEvent(nil, sent(recently(), phone)))
+	}
+	allocations := testing.AllocsPerRun(3, func() {
+		clear(used)
+		b.reset(allowance{1000, 100, used})
+		for _, data := range records {
+			v.decode(data)
+			b.add(data, &v)
+			addTally(&b.tallies, &v)
+			h.add(&v)
+		}
+	})
+	wantEqual(t, "allocations", allocations, 0)
+}
+
+func FuzzRecord(f *testing.F) {
+	e := fullEvent()
+	f.Add(appendEvent(nil, &e))
+	f.Add([]byte("\xff\xff\xff\xff\xff\xff\xff\xff\xff\x01"))
+	f.Fuzz(func(t *testing.T, data []byte) {
+		var v, again view
+		if !v.decode(data) {
+			return
+		}
+		if !again.decode(v.appendTo(nil)) || !reflect.DeepEqual(v.record, again.record) {
+			t.Fatalf("%v came back as %v", v.record, again.record)
+		}
 	})
 }

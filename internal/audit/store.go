@@ -107,7 +107,10 @@ func (s store) progress(ctx context.Context, id string) (position journal.Positi
 	return position, q, err
 }
 
+// forget drops the position of a journal that is gone. Nothing would try again, so a shutdown lets it finish.
 func (s store) forget(ctx context.Context, id string) error {
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), time.Second)
+	defer cancel()
 	_, err := s.db.SQL.ExecContext(ctx, `DELETE FROM audit_journals WHERE id = $1`, id)
 	return err
 }

@@ -49,6 +49,10 @@ func matching(f *Filter) *where {
 // rowsMatching returns the conditions of a filter on audit_rows.
 func (s store) rowsMatching(f *Filter) *where {
 	w := matching(f)
+	oneClient := f.IP.IsSingleIP() || f.IP.Bits() >= 64
+	if s.postgres() && f.Phone == "" && f.Account == "" && !oneClient {
+		w.add("id > 0") // admits the index on time, which a look-up must not use
+	}
 	if !f.From.IsZero() {
 		w.add("at >= ?", s.instant(f.From.UnixMicro()))
 	}

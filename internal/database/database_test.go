@@ -1,6 +1,7 @@
 package database_test
 
 import (
+	"net/url"
 	"os"
 	"path/filepath"
 	"strings"
@@ -9,6 +10,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/otp/otp/internal/database"
+	"github.com/otp/otp/internal/testenv"
 )
 
 func open(t *testing.T, url, dir string) *database.DB {
@@ -70,5 +72,32 @@ func TestErrorsHoldNoPassword(t *testing.T) {
 		if err == nil || strings.Contains(err.Error(), "hunter2") {
 			t.Errorf("Open(%q) = %v, want an error without the password", url, err)
 		}
+	}
+}
+
+func TestInstancesMigratePostgresOnce(t *testing.T) {
+	t.Parallel()
+	direct := startTogether(t, testenv.Postgres(t), "")
+	if direct == startTogether(t, testenv.PgBouncer(t, testenv.Postgres(t)), "") {
+		t.Error("two databases have one identity")
+	}
+}
+
+func TestOpeningDoesNotWaitForPostgres(t *testing.T) {
+	t.Parallel()
+	address, err := url.Parse(testenv.Postgres(t))
+	if err != nil {
+		t.Fatal(err)
+	}
+	proxy := testenv.Proxy(t, address.Host)
+	proxy.Cut()
+	address.Host, address.User = proxy.Addr, url.UserPassword(address.User.Username(), "hunter2")
+	db := open(t, address.String(), "")
+	if err := db.Ready(t.Context()); err == nil || strings.Contains(err.Error(), "hunter2") {
+		t.Errorf("Ready = %v, want an error without the password", err)
+	}
+	proxy.Restore()
+	if err := db.Ready(t.Context()); err != nil {
+		t.Errorf("Ready = %v once Postgres is back", err)
 	}
 }

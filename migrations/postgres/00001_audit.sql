@@ -34,7 +34,9 @@ CREATE TABLE audit_rows (
     trace_id        text COLLATE "C"
 ) PARTITION BY RANGE (at);
 
-CREATE INDEX audit_rows_at ON audit_rows (at);
+-- Every row has id > 0. A look-up leaves the condition out, which keeps the planner from walking
+-- back through time in the hope of meeting a phone that was flooded hours ago.
+CREATE INDEX audit_rows_at ON audit_rows (at) WHERE id > 0;
 CREATE INDEX audit_rows_phone ON audit_rows (phone, at) WHERE phone IS NOT NULL;
 CREATE INDEX audit_rows_client ON audit_rows (client, at) WHERE client IS NOT NULL;
 CREATE INDEX audit_rows_account ON audit_rows (account, at) WHERE account IS NOT NULL;
@@ -78,7 +80,10 @@ CREATE TABLE audit_tallies (
     country    text COLLATE "C" NOT NULL,
     provider   text COLLATE "C" NOT NULL,
     PRIMARY KEY (step, at, app, action, outcome, code, rule, country, provider)
-) WITH (fillfactor = 80);
+) PARTITION BY LIST (step);
+CREATE TABLE audit_tallies_minute PARTITION OF audit_tallies FOR VALUES IN (60) WITH (fillfactor = 80);
+CREATE TABLE audit_tallies_hour PARTITION OF audit_tallies FOR VALUES IN (3600) WITH (fillfactor = 80);
+CREATE TABLE audit_tallies_day PARTITION OF audit_tallies FOR VALUES IN (86400) WITH (fillfactor = 80);
 
 -- The phones, ranges, IPs and accounts that occurred most, by the same steps.
 CREATE TABLE audit_tops (
@@ -90,7 +95,10 @@ CREATE TABLE audit_tops (
     outcome   text COLLATE "C" NOT NULL,
     name      text COLLATE "C" NOT NULL,
     PRIMARY KEY (step, dimension, at, outcome, name)
-) WITH (fillfactor = 80);
+) PARTITION BY LIST (step);
+CREATE TABLE audit_tops_minute PARTITION OF audit_tops FOR VALUES IN (60) WITH (fillfactor = 80);
+CREATE TABLE audit_tops_hour PARTITION OF audit_tops FOR VALUES IN (3600) WITH (fillfactor = 80);
+CREATE TABLE audit_tops_day PARTITION OF audit_tops FOR VALUES IN (86400) WITH (fillfactor = 80);
 
 -- Days count from 1970, in UTC. Attaching a table, unlike creating a partition, waits for no reader.
 -- +goose StatementBegin
@@ -134,7 +142,7 @@ CREATE VIEW audit_events AS
 SELECT id, at, app, action, outcome, code, rule, phone, country, ip, client, account, purpose, count,
     trace_id, verification_id, stack, "limit", seen, retry_after, policy_version, provider, message_id,
     cost * 0.000001 AS cost, detail, key, summary IS NOT NULL AS summary
-FROM audit_rows;
+FROM audit_rows WHERE id > 0;
 
 CREATE VIEW audit_counts AS
 SELECT CASE step WHEN 60 THEN 'minute' WHEN 3600 THEN 'hour' ELSE 'day' END AS step, to_timestamp(at) AS at,
