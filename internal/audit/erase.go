@@ -7,6 +7,7 @@ import (
 	"encoding/hex"
 	"fmt"
 	"iter"
+	"strings"
 	"time"
 )
 
@@ -44,11 +45,12 @@ func (l *Log) erase(ctx context.Context, dimension Dimension, name string) (int6
 		return 0, fmt.Errorf("erase: %w", err)
 	}
 	// Every batch from here on sees the erasure, so the long part holds up no shipper.
-	update := `UPDATE audit_rows SET client = NULL, host = NULL`
+	columns := []string{"client", "host"}
 	for _, text := range personalTexts {
-		update += ", " + textColumns[text] + " = NULL"
+		columns = append(columns, textColumns[text])
 	}
-	result, err := l.db.SQL.ExecContext(ctx, update+` WHERE `+string(dimension)+` = $1`, name)
+	result, err := l.db.SQL.ExecContext(ctx,
+		`UPDATE audit_rows SET `+strings.Join(columns, " = NULL, ")+` = NULL WHERE `+string(dimension)+` = $1`, name)
 	if err != nil {
 		return 0, fmt.Errorf("erase: %w", err)
 	}

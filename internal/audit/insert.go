@@ -41,16 +41,17 @@ var copyBuffers = sync.Pool{New: func() any { return new([]byte) }}
 
 func copyPostgres(ctx context.Context, w *writer, rows iter.Seq[*view]) error {
 	buffer := copyBuffers.Get().(*[]byte)
-	data, id := append((*buffer)[:0], copyHeader...), w.lastID
+	*buffer = append((*buffer)[:0], copyHeader...)
+	id := w.lastID
 	var days []int64
 	for v := range rows {
 		id++
-		data = appendCopyRow(data, id, v)
+		*buffer = appendCopyRow(*buffer, id, v)
 		if d := v.number[numberAt] / day; !slices.Contains(days, d) {
 			days = append(days, d)
 		}
 	}
-	*buffer = append(data, copyTrailer...)
+	*buffer = append(*buffer, copyTrailer...)
 
 	if _, err := w.ExecContext(ctx, `SELECT audit_add_day(day) FROM unnest($1::int[]) AS day`, days); err != nil {
 		return err

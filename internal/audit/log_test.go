@@ -122,9 +122,9 @@ func TestFloodsBecomeExactCounts(t *testing.T) {
 	onBoth(t, func(t *testing.T, db *database.DB) {
 		options, at := Options{DB: db, RowsPerSecond: 10, RowsPerDay: 25}, recently()
 		l := openLog(t, options)
-		flood := func(l *Log, second time.Duration, phones int) {
+		flood := func(l *Log, second, phones int) {
 			for phone := range phones {
-				check(t, l.Record(rejection(at.Add(second*time.Second), phone)))
+				check(t, l.Record(rejection(at.Add(time.Duration(second)*time.Second), phone)))
 			}
 			ship(t, l, sent(at, 1), &Event{At: at, Action: Admin, Outcome: Approved, Code: "block", Phone: somePhone})
 		}
@@ -219,8 +219,8 @@ func TestErasureReachesEventsStillInJournals(t *testing.T) {
 func TestRetentionDropsEventsAndKeepsCountsLonger(t *testing.T) {
 	onBoth(t, func(t *testing.T, db *database.DB) {
 		l := openLog(t, Options{DB: db, Retention: 7 * oneDay, CountRetention: 20 * oneDay})
-		for _, days := range []time.Duration{0, 6, 8, 21} {
-			check(t, l.Record(sent(time.Now().Add(-days*oneDay), int(days))))
+		for _, days := range []int{0, 6, 8, 21} {
+			check(t, l.Record(sent(time.Now().AddDate(0, 0, -days), days)))
 		}
 		ship(t, l)
 		check(t, l.expire(t.Context()))

@@ -253,7 +253,11 @@ func TestExports(t *testing.T) {
 	t.Parallel()
 	e := fullEvent()
 	e.Account, e.Purpose, e.Detail, e.Key = "=1+1", " @SUM(A1)", "a;-2\n\"=3", "a-b"
-	events := func(yield func(*Event, error) bool) { _ = yield(&e, nil) && yield(&e, nil) }
+	events := func(yield func(*Event, error) bool) {
+		if yield(&e, nil) {
+			yield(&e, nil)
+		}
+	}
 
 	var out strings.Builder
 	check(t, WriteCSV(&out, events))

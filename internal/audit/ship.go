@@ -18,7 +18,7 @@ const (
 	maxBatchBytes = 4 << 20 // of rows, after folding
 	maxBatchReads = 500_000
 	// busyBytes is the backlog from which only whole seconds are shipped. They fold best, and cost Postgres least.
-	busyBytes     = 32 << 10
+	busyBytes     = 64 << 10
 	commitTimeout = 30 * time.Second
 	topsEvery     = 5 * time.Second
 )

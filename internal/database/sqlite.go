@@ -17,7 +17,7 @@ const (
 	sqliteFile = "otp.db"
 	// Transactions take the write lock at once, since one that starts as a reader cannot wait for it.
 	// Commits are synced, since the audit journal is deleted on their word. Deleted rows are
-	// overwritten, so that erasure leaves nothing in the file.
+	// overwritten, so that what is erased does not linger in free pages.
 	writerOptions = "_busy_timeout=10000&_journal_mode=WAL&_synchronous=FULL&_foreign_keys=on&_txlock=immediate" +
 		"&_pragma=secure_delete(on)&_pragma=journal_size_limit(67108864)"
 	readerOptions = "_busy_timeout=10000&_query_only=on"
