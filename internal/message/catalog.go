@@ -14,9 +14,6 @@ import (
 	"github.com/otp/otp/internal/sender"
 )
 
-// maxMinutes keeps the life of a code from looking like a code to a phone's autofill.
-const maxMinutes = 999
-
 // Input is what one message is written from.
 type Input struct {
 	App     string
@@ -40,8 +37,12 @@ type template struct {
 	builtIn bool
 }
 
-// New validates cfg and returns its Catalog.
+// New validates cfg and returns its Catalog, which shares no memory with it.
 func New(cfg Config) (*Catalog, error) {
+	cfg.Brands, cfg.Templates = slices.Clone(cfg.Brands), slices.Clone(cfg.Templates)
+	for i, b := range cfg.Brands {
+		cfg.Brands[i].AndroidHashes = slices.Clone(b.AndroidHashes)
+	}
 	if err := cfg.Validate(); err != nil {
 		return nil, err
 	}
@@ -111,7 +112,7 @@ func (t *template) render(in Input, brand *Brand) string {
 		case varCode:
 			text = append(text, in.Code...)
 		case varMinutes:
-			text = strconv.AppendInt(text, int64(min(sender.Minutes(in.TTL), maxMinutes)), 10)
+			text = strconv.AppendInt(text, int64(sender.Minutes(in.TTL)), 10)
 		case varName:
 			text = append(text, brand.Name...)
 		}

@@ -21,7 +21,7 @@ const (
 	maxConnections = 1 << 16 // the service's max_in_flight is the real bound
 	maxIdle        = 30 * time.Second
 	maxAnswer      = 64 << 10
-	maxHeaders     = 16 << 10
+	maxHeaders     = 8 << 10
 	defaultTimeout = 10 * time.Second
 )
 
@@ -140,6 +140,9 @@ func (c *Client) read(conn net.Conn, resp *fasthttp.Response) error {
 		resp.ResetBody()
 		resp.SetConnectionClose()
 		return nil
+	}
+	if r.Buffered() > 0 { // The server said more than it announced.
+		resp.SetConnectionClose()
 	}
 	return err
 }

@@ -9,9 +9,9 @@ import (
 
 // route holds every order that a Route can give, so that planning allocates nothing.
 type route struct {
-	Route
-	orders []order
-	total  int // of the weights
+	apps, countries []string
+	orders          []order
+	total           int // of the weights
 }
 
 type order struct {
@@ -24,7 +24,7 @@ func (r *Router) compile(spec Route) route {
 	for i, name := range spec.Providers {
 		listed[i] = r.link(name)
 	}
-	compiled := route{Route: spec}
+	compiled := route{apps: slices.Clone(spec.Apps), countries: slices.Clone(spec.Countries)}
 	for i, l := range listed {
 		if weight := spec.Weights[l.Name]; weight > 0 {
 			compiled.orders = append(compiled.orders, order{weight, slices.Concat(listed[i:i+1], listed[:i], listed[i+1:])})
@@ -38,7 +38,7 @@ func (r *Router) compile(spec Route) route {
 }
 
 func (r *route) matches(app, country string) bool {
-	return (len(r.Apps) == 0 || slices.Contains(r.Apps, app)) && (len(r.Countries) == 0 || slices.Contains(r.Countries, country))
+	return (len(r.apps) == 0 || slices.Contains(r.apps, app)) && (len(r.countries) == 0 || slices.Contains(r.countries, country))
 }
 
 func (r *route) draw() []*link {

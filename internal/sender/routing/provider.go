@@ -86,7 +86,7 @@ func (p *Provider) validate(publicURL string) error {
 	if !providerName.MatchString(p.Name) {
 		return field.Errorf("name", "must be up to 64 letters, digits, dots, hyphens and underscores")
 	}
-	if err := cmp.Or(p.validateFields(), p.validatePrices(), field.Within("rate", p.Rate.validate())); err != nil {
+	if err := cmp.Or(p.validateFields(), p.validatePrices(), p.validateRate()); err != nil {
 		return err
 	}
 	if p.ReceiptToken != "" && !receiptToken.MatchString(p.ReceiptToken) {
@@ -137,15 +137,16 @@ func (p *Provider) validatePrices() error {
 	return nil
 }
 
-func (r *Rate) validate() error {
-	if r == nil {
+// validateRate replaces the Rate rather than change it, since a Router may be reading it.
+func (p *Provider) validateRate() error {
+	if p.Rate == nil {
 		return nil
 	}
-	if r.Limit < 1 {
-		return field.Errorf("limit", "must be at least 1")
+	if p.Rate.Limit < 1 {
+		return field.Errorf("rate.limit", "must be at least 1")
 	}
-	r.Per = cmp.Or(r.Per, field.Duration(time.Second))
-	r.MaxWait = cmp.Or(r.MaxWait, new(field.Duration(time.Second)))
+	second := field.Duration(time.Second)
+	p.Rate = &Rate{p.Rate.Limit, cmp.Or(p.Rate.Per, second), cmp.Or(p.Rate.MaxWait, &second)}
 	return nil
 }
 

@@ -133,7 +133,7 @@ func read(resp outbound.Response) (string, error) {
 }
 
 // Receipts reads a batch of notifications. Tencent does not sign them, so the URL must hold the token.
-// They name a message by its serial number, and echo the verification's id only on some accounts.
+// They always name the message; the international site does not promise to echo the verification's id.
 func (p *Provider) Receipts(callback sender.Callback) ([]sender.Receipt, sender.Answer, error) {
 	var notices []struct {
 		Status         string `json:"report_status"`
