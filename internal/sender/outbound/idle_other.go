@@ -2,7 +2,19 @@
 
 package outbound
 
-import "net"
+import (
+	"errors"
+	"net"
+	"os"
+	"time"
+)
 
-// quiet cannot tell without waiting here, so each reuse of a connection pays for a short read.
-func quiet(net.Conn) bool { return false }
+// closedWhileIdle reports whether the server has hung up on a pooled connection. Sockets here
+// cannot be peeked at without waiting, so it costs a millisecond.
+func closedWhileIdle(conn net.Conn) bool {
+	if conn.SetReadDeadline(time.Now().Add(time.Millisecond)) != nil {
+		return true
+	}
+	_, err := conn.Read(make([]byte, 1))
+	return !errors.Is(err, os.ErrDeadlineExceeded)
+}

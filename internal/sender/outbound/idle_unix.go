@@ -3,25 +3,30 @@
 package outbound
 
 import (
+	"crypto/tls"
 	"errors"
 	"net"
 	"syscall"
 )
 
-// quiet reports, with one system call and no wait, that a socket is open and has nothing to read.
-func quiet(socket net.Conn) (idle bool) {
-	tcp, ok := socket.(*net.TCPConn)
+// closedWhileIdle reports whether the server has hung up on a pooled connection, or said something
+// unasked. A request written to it would look sent and never be read. It costs one system call.
+func closedWhileIdle(conn net.Conn) bool {
+	if secured, ok := conn.(*tls.Conn); ok {
+		conn = secured.NetConn()
+	}
+	socket, ok := conn.(*net.TCPConn)
 	if !ok {
-		return false
+		return true
 	}
-	raw, err := tcp.SyscallConn()
+	raw, err := socket.SyscallConn()
 	if err != nil {
-		return false
+		return true
 	}
+	var peeked error
 	err = raw.Control(func(fd uintptr) {
 		var first [1]byte
-		_, _, err := syscall.Recvfrom(int(fd), first[:], syscall.MSG_PEEK)
-		idle = errors.Is(err, syscall.EAGAIN)
+		_, _, peeked = syscall.Recvfrom(int(fd), first[:], syscall.MSG_PEEK)
 	})
-	return idle && err == nil
+	return err != nil || !errors.Is(peeked, syscall.EAGAIN)
 }
