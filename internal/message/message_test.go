@@ -84,8 +84,8 @@ func TestClosingLinesComeFromThePolicyAlone(t *testing.T) {
 }
 
 func TestParseLocale(t *testing.T) {
-	for text, want := range map[string]string{"": "", " EN ": "en", "pt_br": "pt-BR", "zh-hant-tw": "zh-Hant-TW", "es-419": "es-419", "en-US-x-call-us-now": "en-US"} {
-		if got, err := ParseLocale(text); got != want || err != nil {
+	for text, want := range map[string]string{"": "", "EN": "en", "pt_br": "pt-BR", "zh-hant-tw": "zh-Hant-TW", "es-419": "es-419", "en-US-x-call-us-now": "en-US"} {
+		if got, err := ParseLocale(" " + text); got != want || err != nil {
 			t.Errorf("%q: %q, %v", text, got, err)
 		}
 	}

@@ -3,6 +3,7 @@ package sender
 import (
 	"errors"
 	"slices"
+	"strings"
 )
 
 // Class is all that routing knows about a failure.
@@ -32,13 +33,7 @@ type Error struct {
 }
 
 func (e *Error) Error() string {
-	text := string(e.Class)
-	for _, part := range []string{e.Code, e.Detail} {
-		if part != "" {
-			text += ": " + part
-		}
-	}
-	return text
+	return strings.Join(slices.DeleteFunc([]string{string(e.Class), e.Code, e.Detail}, func(part string) bool { return part == "" }), ": ")
 }
 
 // Classify returns err as an *Error. One that has no class is Unknown, which never undercharges.
