@@ -49,7 +49,7 @@ const (
 
 // Bounds on a rule's numbers.
 const (
-	MaxLimit = 1e14 // a count is stored in 48 bits
+	MaxLimit = 100_000_000_000_000 // a count is stored in 48 bits
 	MaxPer   = 366 * 24 * time.Hour
 	MaxWait  = 30 * time.Second
 )

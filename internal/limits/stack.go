@@ -23,10 +23,12 @@ type Stack struct {
 // rule is a Rule made ready for requests.
 type rule struct {
 	*Rule
-	stack  string
-	by     [][]string // for each part of the counter, the attributes to try
-	when   matcher
-	except []matcher
+	stack   string
+	keyName string
+	scope   string
+	by      [][]string // for each part of the counter, the attributes to try
+	when    matcher
+	except  []matcher
 }
 
 // NewStack checks the rules. An error is a *field.Error whose path starts with the rule's index.
@@ -75,7 +77,7 @@ func compile(stack string, source *Rule) (*rule, error) {
 	if err != nil {
 		return nil, field.Within("when", err)
 	}
-	r := &rule{Rule: source, stack: stack, when: when}
+	r := &rule{Rule: source, stack: stack, keyName: stack + "/" + source.Name, scope: scope(source.By, source.Shared), when: when}
 	for _, by := range source.By {
 		r.by = append(r.by, strings.Split(by, "|"))
 	}
@@ -107,6 +109,11 @@ func (s *Stack) Uses(attribute string) bool {
 		return r.CountsBy(attribute) || r.When[attribute] != nil || slices.ContainsFunc(r.Except, tests)
 	})
 }
+
+// UsesStanding reports whether any rule in force treats a known owner better than a stranger.
+func (s *Stack) UsesStanding() bool { return slices.ContainsFunc(s.active, (*rule).usesStanding) }
+
+func (r *rule) usesStanding() bool { return r.Exempt != Stranger || r.Reserve > 0 }
 
 func (r *rule) limitFor(s *subject.Subject) int64 {
 	for i, m := range r.except {

@@ -12,13 +12,14 @@ if not now then
   now = time[1] * 1000 + math.floor(time[2] / 1000)
 end
 
--- Redis formats a number slowly, and most expiries repeat.
+-- Redis formats a number slowly, and most expiries repeat. The index is negative, or the
+-- in-process Lua would grow an array to reach it.
 local spelled = {}
 local function whole(number)
-  local text = spelled[number]
+  local text = spelled[-number]
   if not text then
     text = string.format('%d', number)
-    spelled[number] = text
+    spelled[-number] = text
   end
   return text
 end

@@ -36,6 +36,7 @@ type Script struct {
 //
 // Compare stored times with now, and use expiry only to free memory. Read all before writing
 // anything: a full Redis refuses a script's first write, and then nothing has changed.
+// Do not assign to several existing locals from a list of expressions: the in-process Lua gets that wrong.
 func NewScript(pieces ...string) *Script {
 	source := strings.Replace(batchSource, "--SCRIPT--", strings.Join(pieces, "\n"), 1)
 	return &Script{source: source, sha: shaOf(source)}

@@ -1,0 +1,174 @@
+package limits
+
+import (
+	"context"
+	"math"
+	"strconv"
+	"time"
+
+	"github.com/go-redis/redis_rate/v10"
+
+	"github.com/otp/otp/internal/batch"
+	"github.com/otp/otp/internal/store"
+)
+
+// Both buckets are redis_rate's GCRA, whose whole state is a backlog: the time until the bucket is
+// full again. A token bucket admits at once while the backlog fits its burst. A leaky bucket admits
+// while it fits max_wait, and the request then waits that backlog out.
+
+// bucketKey holds the rate, or a raised limit would inherit the backlog of the old one.
+func (c *counter) bucketKey() string {
+	rate := strconv.FormatInt(c.limit, 10) + "/" + strconv.FormatInt(c.Per.Milliseconds(), 10)
+	return store.RatePrefix + store.Key(c.tag, c.keyName+"/"+rate)
+}
+
+// refill returns how long the bucket takes to win back some units.
+func (c *counter) refill(units int64) time.Duration {
+	return time.Duration(min(float64(units)*float64(c.Per)/float64(c.limit), float64(100*MaxPer)))
+}
+
+// burstAt returns how much of the bucket a request may use. The reserve is held back only from a
+// refusal until the bucket is full again, so that in calm times strangers get the whole burst.
+func (c *counter) burstAt(standing Standing, contested bool) int64 {
+	limit := c.limitAt(standing)
+	switch {
+	case limit == exempt:
+		return exempt
+	case c.Algorithm == LeakyBucket: // the wait comes before a request's units, however many
+		return c.capacity() - 1 + c.units
+	case contested:
+		return limit
+	default:
+		return c.capacity()
+	}
+}
+
+// bucketVerdict describes the bucket as it was before the request.
+func (c *counter) bucketVerdict(burst int64, backlog time.Duration) Verdict {
+	const rounding = 1e-3 // redis_rate counts in floating-point seconds
+	v := c.verdict(burst)
+	v.Seen = max(0, int64(math.Ceil(float64(backlog)*float64(c.limit)/float64(c.Per)-rounding)))
+	v.Reset = backlog
+	if v.Seen+c.units > burst {
+		v.Wait = max(backlog+c.refill(c.units-burst), time.Millisecond)
+	}
+	return v
+}
+
+// knownEmpty reports whether a bucket that has just refused would still refuse a stranger.
+func (l *Limiter) knownEmpty(c *counter) bool {
+	if c.rule == nil || c.Mode != Enforce {
+		return false
+	}
+	backlog, fresh := l.recent.backlog(c.key, l.store.Now())
+	return fresh && c.bucketVerdict(c.burstAt(Stranger, true), backlog).Wait > 0
+}
+
+// peek adds the bucket's verdict without spending.
+func (l *Limiter) peek(ctx context.Context, c *counter, d *Decision) error {
+	backlog, fresh := l.recent.backlog(c.key, l.store.Now())
+	burst := c.burstAt(d.Standing, backlog > 0)
+	if burst == exempt || d.Refusal != nil && d.Refusal.Wait >= c.refill(c.units+max(0, c.capacity()-burst)) {
+		return nil // its wait cannot be the longest
+	}
+	if !fresh {
+		t := take{ctx: ctx}
+		l.draw(draw{c.key, c.limit, c.Per, c.capacity()}, &t)
+		if backlog = t.backlog; t.err != nil {
+			return t.err
+		}
+	}
+	d.record(c.bucketVerdict(burst, backlog))
+	return nil
+}
+
+// take spends from the bucket if the request fits.
+func (l *Limiter) take(ctx context.Context, c *counter, d *Decision) error {
+	known, _ := l.recent.backlog(c.key, l.store.Now())
+	from := draw{c.key, c.limit, c.Per, c.burstAt(d.Standing, known > 0)}
+	if from.burst == exempt {
+		return nil
+	}
+	t := &take{ctx: ctx, units: c.units, refill: c.refill(c.units)}
+	if len(c.By) == 0 && c.units == 1 {
+		l.queue(from).Do(t)
+	} else {
+		l.draw(from, t)
+	}
+	if t.err != nil {
+		return t.err
+	}
+
+	v := c.bucketVerdict(from.burst, t.backlog)
+	if t.taken {
+		v.Wait, v.Spent, v.Reset = 0, c.units, t.backlog+t.refill
+		d.Receipt = append(d.Receipt, charge{c.rule, c.key, t.refill.Microseconds(), 0})
+		if c.Algorithm == LeakyBucket && c.Mode == Enforce {
+			d.Delay = t.backlog
+		}
+	} else {
+		v.Wait = max(v.Wait, time.Millisecond)
+	}
+	if !t.taken || known > 0 {
+		l.recent.drained(c.key, v.Reset, l.store.Now())
+	}
+	d.record(v)
+	return nil
+}
+
+// draw is one way to use a bucket.
+type draw struct {
+	key   string
+	limit int64
+	per   time.Duration
+	burst int64
+}
+
+// take is one request's draw, and its result.
+type take struct {
+	ctx    context.Context
+	units  int64
+	refill time.Duration
+
+	taken   bool
+	backlog time.Duration // before this take
+	err     error
+}
+
+// queue lets the requests that meet a global bucket share one call to it.
+func (l *Limiter) queue(from draw) *batch.Queue[*take] {
+	q, ok := l.queues.Load(from)
+	if !ok {
+		const size = 256
+		q, _ = l.queues.LoadOrStore(from, batch.New(size, func(takes []*take) { l.draw(from, takes...) }))
+	}
+	return q.(*batch.Queue[*take])
+}
+
+// draw serves takes of equal size in order: all in one call if they fit, else as many as do.
+// It avoids AllowAtMost, whose rounding never admits anything at a burst of 1.
+func (l *Limiter) draw(from draw, takes ...*take) {
+	first := takes[0]
+	limit := redis_rate.Limit{Rate: int(from.limit), Period: from.per, Burst: int(from.burst)}
+	result, err := l.rate.AllowN(first.ctx, from.key[len(store.RatePrefix):], limit, len(takes)*int(first.units))
+	if err != nil {
+		for _, t := range takes {
+			t.err = err
+		}
+		return
+	}
+	if result.Allowed == 0 && len(takes) > 1 {
+		room := float64(from.burst) - float64(result.ResetAfter)*float64(from.limit)/float64(from.per)
+		if fit := min(int(room), len(takes)-1); fit > 0 {
+			l.draw(from, takes[:fit]...)
+			l.draw(from, takes[fit:]...)
+			return
+		}
+	}
+	for i, t := range takes {
+		t.taken, t.backlog = result.Allowed > 0, result.ResetAfter
+		if t.taken {
+			t.backlog = max(0, t.backlog-time.Duration(len(takes)-i)*t.refill)
+		}
+	}
+}

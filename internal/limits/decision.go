@@ -1,0 +1,88 @@
+package limits
+
+import (
+	"time"
+
+	"github.com/otp/otp/internal/subject"
+)
+
+// Request asks whether a subject fits a stack.
+type Request struct {
+	Subject subject.Subject
+	Stack   *Stack
+	// Also are further stacks, of windows only, that must admit the request too.
+	Also [2]*Stack
+
+	Cost  int64 // units; 0 means 1
+	Price int64 // what Priced rules count instead
+
+	// Owner is the attribute, phone or account, whose Standing applies. Without one, all are strangers.
+	Owner string
+	// SkipAddressRules leaves out the IP rules of Stack.
+	SkipAddressRules bool
+}
+
+// Decision is the answer to a Request. A repeated refusal shares its Verdicts, so do not change them.
+type Decision struct {
+	Standing Standing
+	// Verdicts has one entry for each rule that was weighed.
+	Verdicts []Verdict
+	// Refusal is the enforced rule with the longest wait, or nil if the request is admitted.
+	Refusal *Verdict
+	// Delay is how long an admitted request must wait for its turn in a leaky bucket.
+	Delay   time.Duration
+	Receipt Receipt
+}
+
+// Verdict is what one rule found.
+type Verdict struct {
+	Stack string
+	Rule  *Rule
+	Limit int64 // for this subject and standing; for a bucket, how much it holds
+	Seen  int64 // the units counted before this request
+	Spent int64 // the units that this request added
+
+	// Wait is how long until the request would fit, and 0 if it does.
+	Wait time.Duration
+	// Reset is how long until the oldest unit frees or, for a bucket, until it is full.
+	Reset time.Duration
+
+	key string
+}
+
+// Remaining returns how many more units the rule would admit now.
+func (v *Verdict) Remaining() int64 { return max(0, v.Limit-v.Seen-v.Spent) }
+
+// Shadowed reports whether the rule would have refused, were it not in shadow mode.
+func (v *Verdict) Shadowed() bool { return v.Wait > 0 && v.Rule.Mode == Shadow }
+
+// Tightest returns the refusal or else the enforced rule with the least room, and nil if no rule applied.
+func (d *Decision) Tightest() *Verdict {
+	if d.Refusal != nil {
+		return d.Refusal
+	}
+	var tightest *Verdict
+	for i := range d.Verdicts {
+		if v := &d.Verdicts[i]; v.Rule.Mode == Enforce && (tightest == nil || v.Remaining() < tightest.Remaining()) {
+			tightest = v
+		}
+	}
+	return tightest
+}
+
+// record never outgrows the capacity that Verdicts starts with, so Refusal stays a pointer into it.
+func (d *Decision) record(v Verdict) {
+	d.Verdicts = append(d.Verdicts, v)
+	if v.Wait > 0 && v.Rule.Mode == Enforce && (d.Refusal == nil || v.Wait > d.Refusal.Wait) {
+		d.Refusal = &d.Verdicts[len(d.Verdicts)-1]
+	}
+}
+
+// aged returns a refusal as it stands some time after it was given.
+func (d Decision) aged(by time.Duration) Decision {
+	refusal := *d.Refusal
+	refusal.Wait -= by
+	refusal.Reset = max(0, refusal.Reset-by)
+	d.Refusal = &refusal
+	return d
+}

@@ -1,0 +1,96 @@
+package limits
+
+import (
+	"context"
+	"errors"
+	"sync"
+
+	"github.com/go-redis/redis_rate/v10"
+
+	"github.com/otp/otp/internal/secret"
+	"github.com/otp/otp/internal/store"
+)
+
+// Limiter decides on one store. It is safe for concurrent use, also with other Limiters on that store.
+//
+// A refused request spends nothing. A fault may leave units spent, but never admits without spending.
+type Limiter struct {
+	store  *store.Store
+	keys   *secret.Keyring
+	rate   *redis_rate.Limiter
+	recent *recent
+	queues sync.Map // draw to *batch.Queue[*take]
+}
+
+// New returns a Limiter that hashes its key names with keys.
+func New(s *store.Store, keys *secret.Keyring) *Limiter {
+	return &Limiter{store: s, keys: keys, rate: s.Rate(), recent: newRecent()}
+}
+
+// Spend admits the request and counts it, or refuses it. An error is a *field.Error if the
+// request lacks an attribute or costs more than a rule ever admits, and otherwise the store's.
+func (l *Limiter) Spend(ctx context.Context, req *Request) (Decision, error) {
+	return l.Try(ctx, req, nil)
+}
+
+// Try is Spend for a request that has an Owner and meets no bucket, and that counts only if the trial says so.
+func (l *Limiter) Try(ctx context.Context, req *Request, trial *Trial) (Decision, error) {
+	asked := l.store.Now()
+	refusal, epoch, repeated := l.recent.refusal(req, asked)
+	if repeated {
+		return refusal, nil
+	}
+	p, err := l.plan(req)
+	if err != nil {
+		return Decision{}, err
+	}
+	d, err := l.spend(ctx, &p, trial)
+	if err == nil && d.Refusal != nil {
+		l.recent.refused(req, d, p.owner.key(), asked, epoch)
+	}
+	return d, err
+}
+
+// spend meets the bucket last, so that a request that its windows refuse cannot drain it.
+func (l *Limiter) spend(ctx context.Context, p *plan, trial *Trial) (Decision, error) {
+	if l.knownEmpty(&p.bucket) {
+		// Most requests are about to be refused, so read their windows rather than spend and refund.
+		if d, err := l.look(ctx, p); err != nil || d.Refusal != nil {
+			return d, err
+		}
+	}
+	d, err := l.weigh(ctx, p, true, trial)
+	if err == nil && p.bucket.rule != nil {
+		if d.Refusal == nil {
+			err = l.take(ctx, &p.bucket, &d)
+		} else {
+			err = l.peek(ctx, &p.bucket, &d)
+		}
+	}
+	if err != nil || d.Refusal != nil || trial != nil && !trial.spent {
+		// If this fails too, the units stay spent.
+		err = errors.Join(err, l.Refund(ctx, d.Receipt))
+		d.Receipt = nil
+		for i := range d.Verdicts {
+			d.Verdicts[i].Spent = 0
+		}
+	}
+	return d, err
+}
+
+// Look returns what Spend would, and spends nothing.
+func (l *Limiter) Look(ctx context.Context, req *Request) (Decision, error) {
+	p, err := l.plan(req)
+	if err != nil {
+		return Decision{}, err
+	}
+	return l.look(ctx, &p)
+}
+
+func (l *Limiter) look(ctx context.Context, p *plan) (Decision, error) {
+	d, err := l.weigh(ctx, p, false, nil)
+	if err == nil && p.bucket.rule != nil {
+		err = l.peek(ctx, &p.bucket, &d)
+	}
+	return d, err
+}

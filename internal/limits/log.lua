@@ -1,0 +1,113 @@
+-- Every window is one string: a log of spends, oldest first.
+--
+--   header  sum    the units ever spent
+--           first  the index of the oldest entry that may still count
+--           size   the number of entries
+--   entry   stamp  the time from which its units count
+--           before the sum before them
+--
+-- Spends with one stamp share an entry, and the units between two entries are a difference of
+-- sums, so no step is linear in the count. Sums wrap around, which differences do not notice.
+
+local HEADER, HEADER_SIZE = '<I6I4I4', 14
+local ENTRY, ENTRY_SIZE = '<I6I6', 12
+local WRAP = 2 ^ 48
+
+-- The first read holds all of a log of up to 64 entries, and so any sliding counter's.
+local function open(key)
+  local head = call('GETRANGE', key, '0', '781')
+  local sum, first, size = 0, 0, 0
+  if head ~= '' then sum, first, size = unpack(HEADER, head) end
+  return {key = key, head = head, sum = sum, first = first, size = size}
+end
+
+-- The bytes of the entries from `from` up to, but without, `to`.
+local function entries(log, from, to)
+  local start, stop = HEADER_SIZE + from * ENTRY_SIZE, HEADER_SIZE + to * ENTRY_SIZE
+  if from == to or stop <= #log.head then return sub(log.head, start + 1, stop) end
+  return call('GETRANGE', log.key, whole(start), whole(stop - 1))
+end
+
+local function entry(log, i)
+  local at = HEADER_SIZE + i * ENTRY_SIZE
+  if at < #log.head then return unpack(ENTRY, log.head, at + 1) end
+  return unpack(ENTRY, entries(log, i, i + 1))
+end
+
+-- The index of the first entry for which reached(stamp, before) holds, or log.size.
+-- The answer is nearly always close to the start, so the search widens from there.
+local function search(log, reached)
+  local low, high, step = log.first, log.first, 1
+  while high < log.size and not reached(entry(log, high)) do
+    low = high + 1
+    high = math.min(high + step, log.size)
+    step = step * 2
+  end
+  while low < high do
+    local middle = math.floor((low + high) / 2)
+    if reached(entry(log, middle)) then high = middle else low = middle + 1 end
+  end
+  return low
+end
+
+-- Lets go of what was stamped `per` ago or earlier. Returns the units left and their oldest stamp.
+local function count(log, per)
+  if log.first == log.size then return 0 end
+  local oldest, before = entry(log, log.first)
+  if oldest + per <= now then
+    log.first = search(log, function(stamp) return stamp + per > now end)
+    return count(log, per)
+  end
+  return (log.sum - before) % WRAP, oldest
+end
+
+-- The stamp that must age out before no more than `room` units are left.
+local function blocker(log, room)
+  local after = search(log, function(_, before) return (log.sum - before) % WRAP <= room end)
+  return (entry(log, after - 1))
+end
+
+-- Writes the log with `tail` in place of its entries from `from` on. A short or mostly dead log
+-- is written anew, and a long one is patched.
+local function save(log, from, tail, ...)
+  local size = from + #tail / ENTRY_SIZE
+  local live = size - log.first
+  if live == 0 then
+    call('DEL', log.key)
+  elseif live <= 64 or live < log.first then
+    call('SET', log.key, pack(HEADER, log.sum, 0, live) .. entries(log, log.first, from) .. tail, ...)
+  else
+    call('SETRANGE', log.key, '0', pack(HEADER, log.sum, log.first, size))
+    if tail ~= '' then call('SETRANGE', log.key, whole(HEADER_SIZE + from * ENTRY_SIZE), tail) end
+    local option, ttl = ...
+    if option == 'PX' and tail ~= '' then call('PEXPIRE', log.key, ttl) end
+  end
+end
+
+-- Adds units and returns their stamp, which never goes back, even if the clock does.
+local function add(log, units, stamp, per)
+  local newest = log.first < log.size and entry(log, log.size - 1) or -1
+  local tail = ''
+  if stamp > newest then tail = pack(ENTRY, stamp, log.sum) else stamp = newest end
+  log.sum = (log.sum + units) % WRAP
+  save(log, log.size, tail, 'PX', whole(stamp + per - now))
+  return stamp
+end
+
+-- Takes units off the entry that has the stamp, if it is still there.
+local function remove(log, units, stamp)
+  local i = search(log, function(other) return other >= stamp end)
+  if i == log.size then return end
+  local found, before = entry(log, i)
+  if found ~= stamp then return end
+
+  local later, tail = entries(log, i + 1, log.size), {}
+  local held = ((later == '' and log.sum or select(2, unpack(ENTRY, later))) - before) % WRAP
+  if held > units then tail[1] = pack(ENTRY, stamp, before) else units = held end
+  for at = 1, #later, ENTRY_SIZE do
+    local other, sum = unpack(ENTRY, later, at)
+    tail[#tail + 1] = pack(ENTRY, other, (sum - units) % WRAP)
+  end
+  log.sum = (log.sum - units) % WRAP
+  save(log, i, table.concat(tail), 'KEEPTTL')
+end

@@ -1,0 +1,152 @@
+package limits
+
+import (
+	"fmt"
+	"net/netip"
+	"sync"
+	"time"
+)
+
+const (
+	recentFor = time.Second
+	maxRecent = 8192
+)
+
+// recent keeps floods out of the store: it remembers refusals for at most a second, and never
+// past their end. It never remembers an admission.
+//
+// A refusal is remembered for the whole request and not for one rule's subject, so that a repeat
+// gets the very answer that the store would give: the longest wait, and the owner's standing.
+type recent struct {
+	mu       sync.Mutex
+	since    time.Time
+	refusals map[question]*refusal
+	causes   map[string]*cause // by the key that a refusal rests on
+	buckets  map[string]drained
+	epoch    uint64 // counts evictions
+}
+
+// question is a Request as a map key. A changed policy has new stacks, and so asks new questions.
+type question struct {
+	stacks                                       [3]*Stack
+	app, phone, country, account, device, detail string
+	ip                                           netip.Addr
+	cost, price                                  int64
+	skipAddressRules                             bool
+}
+
+type refusal struct {
+	decision       Decision
+	at             time.Time
+	counter, owner *cause
+}
+
+type cause struct{ changed bool }
+
+type drained struct{ at, fullAt time.Time }
+
+func newRecent() *recent {
+	return &recent{refusals: map[question]*refusal{}, causes: map[string]*cause{}, buckets: map[string]drained{}}
+}
+
+func (req *Request) question() question {
+	s := &req.Subject
+	q := question{
+		[...]*Stack{req.Stack, req.Also[0], req.Also[1]},
+		s.App, s.Phone, s.Country, s.Account, s.Device, s.Purpose, s.IP, req.Cost, req.Price, req.SkipAddressRules,
+	}
+	if s.Endpoint != "" || len(s.Own) > 0 {
+		q.detail = fmt.Sprintf("%q%q%q", s.Purpose, s.Endpoint, s.Own) // maps print in key order
+	}
+	return q
+}
+
+// refusal returns the remembered answer to a request, or else the epoch to pass to refused.
+func (r *recent) refusal(req *Request, now time.Time) (d Decision, epoch uint64, ok bool) {
+	q := req.question()
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.expire(now)
+	if known := r.refusals[q]; known != nil && !known.counter.changed && !known.owner.changed {
+		if age := max(0, now.Sub(known.at)); age < min(known.decision.Refusal.Wait, recentFor) {
+			return known.decision.aged(age), 0, true
+		}
+	}
+	return Decision{}, r.epoch, false
+}
+
+// refused remembers a refusal, unless something was given back while it was being decided.
+func (r *recent) refused(req *Request, d Decision, ownerKey string, at time.Time, epoch uint64) {
+	q := req.question()
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if epoch == r.epoch && len(r.refusals) < maxRecent {
+		r.refusals[q] = &refusal{d, at, r.cause(d.Refusal.key), r.cause(ownerKey)}
+	}
+}
+
+func (r *recent) cause(key string) *cause {
+	c := r.causes[key]
+	if c == nil {
+		c = new(cause)
+		r.causes[key] = c
+	}
+	return c
+}
+
+// evict forgets what rests on a key that has changed in the subject's favour.
+func (r *recent) evict(key string) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.epoch++
+	if c := r.causes[key]; c != nil {
+		c.changed = true
+		delete(r.causes, key)
+	}
+	if b, ok := r.buckets[key]; ok {
+		r.buckets[key] = drained{fullAt: b.fullAt} // still contested, but no longer known to be empty
+	}
+}
+
+// drained notes the backlog of a bucket that has refused, and has not been full since.
+func (r *recent) drained(key string, backlog time.Duration, now time.Time) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if _, known := r.buckets[key]; known || len(r.buckets) < maxRecent {
+		r.buckets[key] = drained{now, now.Add(backlog)}
+	}
+}
+
+// backlog returns the least backlog that a bucket has, going by what drained noted, and whether
+// that is recent enough to answer by.
+func (r *recent) backlog(key string, now time.Time) (backlog time.Duration, fresh bool) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	b, ok := r.buckets[key]
+	if !ok || !b.fullAt.After(now) {
+		return 0, false
+	}
+	return b.fullAt.Sub(now), now.Sub(b.at) < recentFor
+}
+
+func (r *recent) expire(now time.Time) {
+	if now.Sub(r.since) < recentFor {
+		return
+	}
+	r.since = now
+	clear(r.refusals)
+	clear(r.causes)
+	for key, b := range r.buckets {
+		if !b.fullAt.After(now) || now.Sub(b.at) > time.Minute {
+			delete(r.buckets, key)
+		}
+	}
+}
+
+// Forget drops all that this instance remembers, for when the store has been cleared.
+func (l *Limiter) Forget() {
+	l.recent.mu.Lock()
+	defer l.recent.mu.Unlock()
+	clear(l.recent.refusals)
+	clear(l.recent.buckets)
+}
