@@ -49,11 +49,7 @@ func (f *feed) head(ctx context.Context, q querier) (h head, err error) {
 	return h, err
 }
 
-// start fills memory from the database or, failing that, from the snapshot.
-func (f *feed) start(ctx context.Context) {
-	if f.refresh(ctx); f.err() == nil {
-		return
-	}
+func (f *feed) useSnapshot() {
 	switch err := f.snapshot.read(f.restore); {
 	case errors.Is(err, fs.ErrNotExist):
 		f.log.Warn("there is no snapshot yet, so these are empty until the database answers", "of", f.name)
@@ -62,9 +58,10 @@ func (f *feed) start(ctx context.Context) {
 	}
 }
 
-// refresh syncs, and logs only when that starts or stops failing.
-func (f *feed) refresh(ctx context.Context) {
-	err := f.sync(ctx)
+func (f *feed) refresh(ctx context.Context) { f.report(ctx, f.sync(ctx)) }
+
+// report logs only when reading starts or stops failing.
+func (f *feed) report(ctx context.Context, err error) {
 	switch before := f.failure.Swap(&err); {
 	case errors.Is(ctx.Err(), context.Canceled):
 	case err != nil && (before == nil || *before == nil):

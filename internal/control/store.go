@@ -75,8 +75,28 @@ func Open(ctx context.Context, db *database.DB, opts Options) (*Store, error) {
 	}
 	s.settingsFeed.snapshot.path = filepath.Join(opts.DataDir, "control", "settings.json")
 	s.listsFeed.snapshot.path = filepath.Join(opts.DataDir, "control", "lists.csv")
-	s.eachFeed(func(f *feed) { f.start(ctx) })
+	s.start(ctx)
 	return s, nil
+}
+
+// start gives Postgres a short time to answer and, if it does, all that migrating and loading take.
+func (s *Store) start(ctx context.Context) {
+	brief, cancel := context.WithTimeout(ctx, reachTimeout)
+	defer cancel()
+	unreachable := s.db.SQL.PingContext(brief)
+	if unreachable == nil {
+		s.migrate(ctx)
+	}
+	s.eachFeed(func(f *feed) {
+		if unreachable == nil {
+			f.refresh(ctx)
+		} else {
+			f.report(ctx, wrap("reach the database", unreachable))
+		}
+		if f.err() != nil {
+			f.useSnapshot()
+		}
+	})
 }
 
 // Run keeps the Store fresh, and clears away what has expired, until ctx ends.

@@ -32,7 +32,7 @@ func decode(n *yaml.Node, v reflect.Value) error {
 		}
 		return decode(n, v.Elem())
 	}
-	text, isText := v.Addr().Interface().(encoding.TextUnmarshaler)
+	text, isText := reflect.TypeAssert[encoding.TextUnmarshaler](v.Addr())
 	switch kind := v.Kind(); {
 	case isText && n.Kind == yaml.ScalarNode:
 		return text.UnmarshalText([]byte(n.Value))

@@ -216,6 +216,8 @@ providers:
     url: ${URL}
     secret: ${SECRET}
     price: 0.05
+  - {type: twilio, account_sid: "${SECRET}", auth_token: "${SECRET}", messaging_service_sid: "${SECRET}", url: "${URL}", price: 0.06}
+  - {type: vonage, api_key: "${SECRET}", api_secret: "${SECRET}", receipt_token: "${SECRET}", from: Shop, url: "${URL}", price: 0.07}
 routes: [{providers: main}]
 apps: {auth: {supabase_hook_secret: "${HOOK}"}}
 `

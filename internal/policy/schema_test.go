@@ -3,6 +3,7 @@ package policy
 import (
 	"bytes"
 	"flag"
+	"maps"
 	"os"
 	"path/filepath"
 	"reflect"
@@ -107,9 +108,7 @@ func (g generator) structOf(t reflect.Type) object {
 	properties := object{}
 	for _, key := range keysOf(t) {
 		property := g.schemaOf(key.Type)
-		for name, value := range hints[t.Name()+"."+key.name] {
-			property[name] = value
-		}
+		maps.Copy(property, hints[t.Name()+"."+key.name])
 		properties[key.name] = property
 	}
 	schema := object{"type": []string{"object", "null"}, "properties": properties, "additionalProperties": false}
