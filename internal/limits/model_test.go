@@ -118,7 +118,8 @@ func TestBucketsMatchTheirModels(t *testing.T) {
 					wait, delay = backlog-rule.MaxWait, backlog
 				}
 
-				d := w.spend(req)
+				d, err := w.anotherInstance().Spend(t.Context(), req)
+				w.must(err)
 				equal(t, "admitted", d.Refusal == nil, wait <= 0)
 				switch {
 				case d.Refusal != nil:
