@@ -1,0 +1,93 @@
+-- Counts a send or refuses it. A refusal changes records, but never makes one.
+
+local SAME_ADDRESS = 0.05 -- the weight of a send from the last one's address: an office is not many witnesses
+local PASSES_A_DAY = 2
+
+-- usePass reports whether a known number may skip the tests. Entering a code gives its passes back,
+-- except in a blocked range, where the attacker may be the one who enters it.
+local function usePass(keys)
+  local records = call('MGET', keys[1], keys[2], keys[3], keys[NUMBER])
+  local used, kept, ends = 0, 0, 0
+  if records[4] then used, kept, ends = unpack(PASSES, records[4]) end
+  if ends <= now then used, kept, ends = 0, 0, now + DAY end
+  if used >= PASSES_A_DAY then return false end
+  for level = 1, RANGES do
+    if records[level] and select(2, unpack('<' .. BLOCK, records[level], BLOCK_AT)) > now then kept = 1 end
+  end
+  call('SET', keys[NUMBER], pack(PASSES, used + 1, kept, ends), 'PX', '86400000')
+  return true
+end
+
+-- explain takes what a new block accounts for off the debts of the pools around it.
+local function explain(scopes, level)
+  local blocked, country = scopes[level], scopes[COUNTRY]
+  local debt = blocked.score
+  if level <= RANGES then
+    debt, country.alarm = max(blocked.run - blocked.runVerified, 0), country.alarm + 1
+  end
+  for wider = max(level + 1, PREFIX), COUNTRY do
+    scopes[wider].score = max(scopes[wider].score - debt, 0)
+  end
+end
+
+local function count(scopes, address, unreported, owed)
+  for level = 1, COUNTRY do
+    local s = scopes[level]
+    s.sent, s.run = s.sent + 1, s.run + 1
+    if unreported then -- it will never be heard of again, so it passes for an ordinary one
+      s.verified, s.runVerified = s.verified + 0.5, s.runVerified + 0.5
+    elseif owed and level >= PREFIX then
+      local weight = s.address == address and SAME_ADDRESS or 1
+      s.score, s.pending = s.score + weight, s.pending + weight
+    end
+  end
+  scopes[COUNTRY].alarm = scopes[COUNTRY].alarm * 0.999 -- a few blocks are no alarm in a large market
+end
+
+return function(keys, args)
+  local tolerance, prior, unreported, address, leaf, second, third = unpack('<ddBHHHH', args)
+  if keys[NUMBER] and usePass(keys) then return end
+  unreported = unreported == 1
+
+  local records = call('MGET', keys[1], keys[2], keys[3], keys[PREFIX], keys[COUNTRY])
+  local prefix, country = loadPool(records[PREFIX]), loadPool(records[COUNTRY])
+  local scopes = {loadRange(records[1]), loadRange(records[2]), loadRange(records[3]), prefix, country}
+  local children = {leaf, second, third}
+  local vouched = max(scopes[1].lifted, scopes[2].lifted, scopes[3].lifted) > now
+  local owed = not (unreported or vouched or max(prefix.lifted, country.lifted) > now)
+  local witness = address == 0 and -1 or address -- no address is not the same address
+
+  -- The narrowest scope that refuses explains the request, and wider ranges never hear of it.
+  local refuser, renewed
+  for level = 1, RANGES do
+    local r = scopes[level]
+    if vouched then
+      r.score, r.run, r.runVerified, r.seen, r.expected, r.ends = 0, 0, 0, 0, 0, 0
+    elseif records[level] then
+      local weight = r.address == witness and SAME_ADDRESS or 1
+      local refuses, blocked = judgeRange(r, level, prior, weight, children[level], tolerance, scopes[level + 1], country)
+      if refuses then refuser, renewed = level, blocked end
+    end
+    r.seen, prior = r.seen + 1, prior * 10
+    if refuser then break end
+  end
+  local pool, blocked = judgePools(prefix, country, tolerance, refuser or not owed)
+  if pool then refuser, renewed = pool, blocked end
+
+  if not refuser then
+    count(scopes, witness, unreported, owed)
+  elseif not renewed then
+    explain(scopes, refuser)
+  end
+  for level = 1, COUNTRY do
+    if not refuser or records[level] and (level <= refuser or level >= PREFIX) then
+      local s = scopes[level]
+      local record = level >= PREFIX and packPool(s, address) or packRange(s, address, children[level], scopes[level + 1], country)
+      call('SET', keys[level], record, 'PX', KEEP)
+    end
+  end
+  if refuser then
+    local s = scopes[refuser]
+    return pack('<Bdddd', refuser - 1, s.since, s.ends, pool and s.run - s.runVerified or s.seen, s.expected)
+  end
+end

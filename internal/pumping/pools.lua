@@ -1,0 +1,80 @@
+-- The pool test: are codes going unentered, beyond all that this pool usually sends?
+-- Each code to a new number is a debt of one. Verifications repay it, and it drains faster than the
+-- pool's usual traffic could fill it, so neither a launch nor a carrier's outage builds it up.
+
+local DEBT = {[PREFIX] = 20, [COUNTRY] = 24} -- what blocks a pool that has no history
+local SURGE = 5 -- debt drains at this many times the usual rate of verifications
+local GRACE = 0.6 -- the part of a code that is not yet owed while its user may be typing
+local BLAME = 0.75 -- the part of the country's debt that makes it one prefix's fault
+
+-- After the block come the time of the last request, how many have asked, the last one's address,
+-- when the record began, and four counts that fade: codes within a minute, verifications within
+-- an hour, range blocks within hours, and what was verified as of the last request.
+local POOL = COUNTS .. BLOCK .. 'I6dHI6fffd'
+
+local function loadPool(record)
+  local sent, verified, run, runVerified, score, since, ends, lifted, seen, expected,
+    at, asked, address, born, pending, recent, alarm, counted =
+    unpack(POOL, record or pack(POOL, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, now, 0, 0, now, 0, 0, 0, 0))
+  local gap = max(now - at, 0)
+  local fade = exp(-gap / MEMORY)
+  return {
+    sent = sent * fade, verified = verified * fade, run = run, runVerified = runVerified, score = score,
+    since = since, ends = ends, lifted = lifted, seen = seen, expected = expected,
+    gap = gap, asked = asked + 1, address = address, born = born,
+    pending = pending * exp(-gap / MINUTE),
+    recent = (recent + verified - counted) * exp(-gap / HOUR),
+    alarm = alarm * exp(-gap / (6 * HOUR)),
+  }
+end
+
+local function packPool(p, address)
+  return pack(POOL, p.sent, p.verified, p.run, p.runVerified, p.score, p.since, p.ends, p.lifted,
+    p.run - p.runVerified, p.expected, now, p.asked, address, p.born, p.pending, p.recent, p.alarm, p.verified)
+end
+
+-- drain brings a pool's debt up to now. It returns whether the debt is at its limit, and for how
+-- long a refusal should then renew the block.
+local function drain(p, level, tolerance)
+  local age = max(MEMORY * (1 - exp((p.born - now) / MEMORY)), HOUR)
+  local usual = max(p.verified / age, p.recent / (2 * HOUR)) -- verifications a millisecond
+  local limit = (DEBT[level] + usual * 15 * MINUTE) * tolerance
+
+  -- A block lets ever fewer probes through. Each that is verified pays for several more,
+  -- so real demand reopens the pool quickly and an attack does not.
+  local held = max(p.gap - max(now - p.ends, 0), 0)
+  if held > 0 then
+    p.score = min(p.score, limit + 1) - held * (1 / (MINUTE + (now - p.since) / 2) + usual / 50)
+  end
+  p.score = p.score - (p.gap - held) * (SURGE * usual + 1 / HOUR)
+  if p.score <= 0 then
+    p.score, p.run, p.runVerified, p.expected = 0, 0, 0, 0
+  else
+    p.expected = p.expected + p.gap * max(p.sent - p.verified - p.run + p.runVerified, 0) / age
+  end
+
+  -- Refusals keep a block alive only while they come faster than the usual traffic would. An
+  -- instance passes on just one a second, so no pool's usual traffic is taken to be above that.
+  local renewal = max(1 / (SURGE * usual + 1 / (6 * MINUTE)), 3000)
+  return p.score - (p.ends > now and 0 or GRACE * p.pending) >= limit, renewal
+end
+
+local function renew(p, renewal)
+  if p.ends <= now then p.since, p.ends = now, now + 2 * renewal end
+  p.ends = math.floor(min(p.ends + renewal, now + 10 * renewal))
+end
+
+-- judgePools returns which pool refuses a request, if any, and whether it was blocked already.
+local function judgePools(prefix, country, tolerance, exempt)
+  local prefixFull, prefixRenewal = drain(prefix, PREFIX, tolerance)
+  local countryFull, countryRenewal = drain(country, COUNTRY, tolerance)
+  if exempt then return end
+  local prefixBlocked, countryBlocked = prefix.ends > now, country.ends > now
+  if prefixFull and (prefixBlocked or not countryBlocked and prefix.score >= BLAME * country.score) then
+    renew(prefix, prefixRenewal)
+    return PREFIX, prefixBlocked
+  elseif countryFull then
+    renew(country, countryRenewal)
+    return COUNTRY, countryBlocked
+  end
+end
