@@ -7,9 +7,9 @@ local PASSES_A_DAY = 2
 -- except in a blocked range, where the attacker may be the one who enters it.
 local function usePass(keys)
   local records = call('MGET', keys[1], keys[2], keys[3], keys[NUMBER])
-  local used, kept, ends = 0, 0, 0
-  if records[4] then used, kept, ends = unpack(PASSES, records[4]) end
-  if ends <= now then used, kept, ends = 0, 0, now + DAY end
+  local record = records[4]
+  if not record or select(3, unpack(PASSES, record)) <= now then record = pack(PASSES, 0, 0, now + DAY) end
+  local used, kept, ends = unpack(PASSES, record)
   if used >= PASSES_A_DAY then return false end
   for level = 1, RANGES do
     if records[level] and select(2, unpack('<' .. BLOCK, records[level], BLOCK_AT)) > now then kept = 1 end
@@ -23,7 +23,8 @@ local function explain(scopes, level)
   local blocked, country = scopes[level], scopes[COUNTRY]
   local debt = blocked.score
   if level <= RANGES then
-    debt, country.alarm = max(blocked.run - blocked.runVerified, 0), country.alarm + 1
+    debt = max(blocked.run - blocked.runVerified, 0)
+    country.alarm = country.alarm + 1
   end
   for wider = max(level + 1, PREFIX), COUNTRY do
     scopes[wider].score = max(scopes[wider].score - debt, 0)
@@ -58,25 +59,25 @@ return function(keys, args)
   local witness = address == 0 and -1 or address -- no address is not the same address
 
   -- The narrowest scope that refuses explains the request, and wider ranges never hear of it.
-  local refuser, renewed
+  local refuser
   for level = 1, RANGES do
     local r = scopes[level]
     if vouched then
       r.score, r.run, r.runVerified, r.seen, r.expected, r.ends = 0, 0, 0, 0, 0, 0
     elseif records[level] then
       local weight = r.address == witness and SAME_ADDRESS or 1
-      local refuses, blocked = judgeRange(r, level, prior, weight, children[level], tolerance, scopes[level + 1], country)
-      if refuses then refuser, renewed = level, blocked end
+      if judgeRange(r, level, prior, weight, children[level], tolerance, scopes[level + 1], country) then refuser = level end
     end
-    r.seen, prior = r.seen + 1, prior * 10
+    r.seen = r.seen + 1
     if refuser then break end
+    prior = prior * 10
   end
-  local pool, blocked = judgePools(prefix, country, tolerance, refuser or not owed)
-  if pool then refuser, renewed = pool, blocked end
+  local pool = judgePools(prefix, country, tolerance, refuser or not owed)
+  refuser = refuser or pool
 
   if not refuser then
     count(scopes, witness, unreported, owed)
-  elseif not renewed then
+  elseif scopes[refuser].began then
     explain(scopes, refuser)
   end
   for level = 1, COUNTRY do

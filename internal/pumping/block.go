@@ -50,8 +50,8 @@ type Block struct {
 	Until    time.Time `json:"until"` // moves on while the attack lasts
 }
 
-// String explains the block in one sentence.
-func (b Block) String() string {
+// Explain says in one sentence what was seen and what was expected.
+func (b *Block) Explain() string {
 	if b.Rule == RangeRule {
 		return fmt.Sprintf("%d requests for new numbers that start with %s came close together, where the traffic to %s predicts at most %d.",
 			b.Seen, b.Scope, b.Country, b.Expected)

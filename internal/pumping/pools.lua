@@ -60,11 +60,11 @@ local function drain(p, level, tolerance)
 end
 
 local function renew(p, renewal)
-  if p.ends <= now then p.since, p.ends = now, now + 2 * renewal end
+  if p.ends <= now then p.since, p.ends, p.began = now, now + 2 * renewal, true end
   p.ends = math.floor(min(p.ends + renewal, now + 10 * renewal))
 end
 
--- judgePools returns which pool refuses a request, if any, and whether it was blocked already.
+-- judgePools returns which pool refuses a request, if any.
 local function judgePools(prefix, country, tolerance, exempt)
   local prefixFull, prefixRenewal = drain(prefix, PREFIX, tolerance)
   local countryFull, countryRenewal = drain(country, COUNTRY, tolerance)
@@ -72,9 +72,9 @@ local function judgePools(prefix, country, tolerance, exempt)
   local prefixBlocked, countryBlocked = prefix.ends > now, country.ends > now
   if prefixFull and (prefixBlocked or not countryBlocked and prefix.score >= BLAME * country.score) then
     renew(prefix, prefixRenewal)
-    return PREFIX, prefixBlocked
+    return PREFIX
   elseif countryFull then
     renew(country, countryRenewal)
-    return COUNTRY, countryBlocked
+    return COUNTRY
   end
 end

@@ -73,7 +73,8 @@ local function judgeRange(r, level, prior, weight, child, tolerance, parent, cou
   if r.score < proof - (blocked and ALARM or alarm) then
     r.ends = 0
   elseif evidence > 0 and r.gap < HOLD then
-    r.since, r.ends = blocked and r.since or now, now + HOLD
+    if not blocked then r.since, r.began = now, true end
+    r.ends = now + HOLD
   end
-  return r.ends > now, blocked
+  return r.ends > now
 end

@@ -22,9 +22,11 @@ return function(keys, args)
     if records[level] then
       local sent, verified, run, runVerified, score = unpack(COUNTS, records[level])
       if entered then
-        verified, runVerified = verified + 1, runVerified + 1
+        verified = verified + 1
+        runVerified = runVerified + 1
       else
-        sent, run = max(sent - 1, 0), max(run - 1, 0)
+        sent = max(sent - 1, 0)
+        run = max(run - 1, 0)
       end
       if level >= PREFIX then score = max(score - (entered and CREDIT or 1), 0) end
       call('SETRANGE', keys[level], '0', pack(COUNTS, sent, verified, run, runVerified, score))
