@@ -45,6 +45,15 @@ local function count(scopes, address, unreported, owed)
   scopes[COUNTRY].alarm = scopes[COUNTRY].alarm * 0.999 -- a few blocks are no alarm in a large market
 end
 
+-- save spares Redis a new value and expiry, except for a record's first change of the day.
+local function save(key, record, sinceLast)
+  if sinceLast and sinceLast <= now % DAY then
+    call('SETRANGE', key, '0', record)
+  else
+    call('SET', key, record, 'PX', KEEP)
+  end
+end
+
 return function(keys, args)
   local tolerance, prior, unreported, address, leaf, second, third = unpack('<ddBHHHH', args)
   if keys[NUMBER] and usePass(keys) then return end
@@ -84,7 +93,7 @@ return function(keys, args)
     if not refuser or records[level] and (level <= refuser or level >= PREFIX) then
       local s = scopes[level]
       local record = level >= PREFIX and packPool(s, address) or packRange(s, address, children[level], scopes[level + 1], country)
-      call('SET', keys[level], record, 'PX', KEEP)
+      save(keys[level], record, records[level] and s.gap)
     end
   end
   if refuser then

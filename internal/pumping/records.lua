@@ -3,7 +3,7 @@
 
 local RANGES, PREFIX, COUNTRY, NUMBER = 3, 4, 5, 6 -- places in a call's keys
 local MINUTE, HOUR, DAY = 60000, 3600000, 86400000
-local KEEP = '1209600000' -- a record outlives its last send by 14 days
+local KEEP = '1296000000' -- 15 days, so a record outlives its last request by at least 14
 
 local exp, log, max, min = math.exp, math.log, math.max, math.min
 
