@@ -26,6 +26,9 @@ func Errorf(path, format string, args ...any) error {
 	return &Error{Path: path, Problem: fmt.Sprintf(format, args...)}
 }
 
+// Shorten cuts a name that a caller made up to a length that is fit to quote.
+func Shorten(name string) string { return fmt.Sprintf("%.64s", name) }
+
 // Within places err under parent: "url" within "providers[0]" is "providers[0].url".
 // An error that names no field is taken to be about parent itself. Nil stays nil.
 func Within(parent string, err error) error {

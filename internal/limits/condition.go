@@ -38,7 +38,7 @@ func (c Condition) compile() (matcher, error) {
 		cl := clause{attribute: attribute, exact: map[string]bool{}}
 		for _, value := range c[attribute] {
 			if err := cl.add(value); err != nil {
-				return nil, field.Errorf(attribute, "%q %v", value, err)
+				return nil, field.Errorf(attribute, "%q %v", phone.Scrub(value), err)
 			}
 		}
 		m = append(m, cl)
@@ -66,6 +66,8 @@ func (c *clause) add(value string) error {
 		value, err = phone.ParseCountry(value)
 	case c.attribute == subject.Account:
 		value, err = subject.ParseAccount(value)
+	case c.attribute == subject.Purpose:
+		value, err = subject.ParsePurpose(value)
 	default:
 		value, err = subject.ParseText(value)
 	}

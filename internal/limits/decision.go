@@ -24,6 +24,7 @@ type Request struct {
 
 // Decision is the answer to a Request. A repeated refusal shares its Verdicts, so do not change them.
 type Decision struct {
+	Owner    Proof
 	Standing Standing
 	// Verdicts has one entry for each rule that was weighed.
 	Verdicts []Verdict

@@ -46,7 +46,7 @@ func (l *Limiter) Try(ctx context.Context, req *Request, trial *Trial) (Decision
 	}
 	d, err := l.spend(ctx, &p, trial)
 	if err == nil && d.Refusal != nil {
-		l.recent.refused(req, d, p.owner.key(), asked, epoch)
+		l.recent.refused(req, d, asked, epoch)
 	}
 	return d, err
 }

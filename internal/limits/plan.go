@@ -44,6 +44,8 @@ func (l *Limiter) plan(req *Request) (plan, error) {
 			switch {
 			case missing != "" && r.Optional:
 				continue
+			case missing == subject.Network:
+				return plan{}, field.Errorf(subject.IP, "is required: the rule %s counts by its network", r.Name)
 			case missing != "":
 				return plan{}, field.Errorf(missing, "is required: the rule %s counts by it", r.Name)
 			case r.Priced:

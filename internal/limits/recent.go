@@ -76,12 +76,12 @@ func (r *recent) refusal(req *Request, now time.Time) (d Decision, epoch uint64,
 }
 
 // refused remembers a refusal, unless something was given back while it was being decided.
-func (r *recent) refused(req *Request, d Decision, ownerKey string, at time.Time, epoch uint64) {
+func (r *recent) refused(req *Request, d Decision, at time.Time, epoch uint64) {
 	q := req.question()
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	if epoch == r.epoch && len(r.refusals) < maxRecent {
-		r.refusals[q] = &refusal{d, at, r.cause(d.Refusal.key), r.cause(ownerKey)}
+		r.refusals[q] = &refusal{d, at, r.cause(d.Refusal.key), r.cause(d.Owner.key())}
 	}
 }
 

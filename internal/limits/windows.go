@@ -21,7 +21,7 @@ type group struct {
 // weigh goes through the groups in turn. Once one refuses, the rest are only read, for their
 // waits; what earlier ones spent is in the Receipt, for the caller to give back.
 func (l *Limiter) weigh(ctx context.Context, p *plan, spend bool, trial *Trial) (Decision, error) {
-	d := Decision{Verdicts: make([]Verdict, 0, len(p.windows)+1)}
+	d := Decision{Owner: p.owner, Verdicts: make([]Verdict, 0, len(p.windows)+1)}
 	for _, g := range l.groups(p, trial != nil) {
 		call := g.call(p, d.Standing, spend && d.Refusal == nil)
 		if g.hasTrial {

@@ -164,6 +164,7 @@ func (f *file) readApps(p *Policy) error {
 		p.apps[name] = App{
 			IPOptional:     a.IP == "optional",
 			Unreported:     a.ReportsVerifications != nil && !*a.ReportsVerifications,
+			ReportsOwn:     a.ReportsVerifications != nil && *a.ReportsVerifications,
 			CustomCodes:    a.CustomCodes == nil || *a.CustomCodes,
 			SupabaseSecret: a.SupabaseHookSecret,
 		}

@@ -72,9 +72,16 @@ type TestNumber struct {
 // App holds one app's settings.
 type App struct {
 	IPOptional     bool // a send need not carry the end user's address
-	Unreported     bool // the app checks its own codes and never says which were right
 	CustomCodes    bool // a send may bring its own code
 	SupabaseSecret string
+	Unreported     bool // the policy says that the app never reports a right code
+	ReportsOwn     bool // the policy says that it does, also for the codes that it chooses
+}
+
+// Reports says whether the service will hear of it when a code is entered. Unless the policy says,
+// it does not count on that for a code that the app chose, since the app can check that itself.
+func (a App) Reports(chosenCode bool) bool {
+	return a.ReportsOwn || !a.Unreported && !chosenCode
 }
 
 // AllowsCountry reports whether messages may go to the country.

@@ -201,7 +201,9 @@ test_numbers:
   - {phone: 07400 123456, code: 004217, expires: 2030-01-02}
   - {phone: +14155552671, code: 0000, expires: 2030-01-02T03:00:00+02:00}
 `, local)
-	same(t, "auth", p.App("auth"), policy.App{IPOptional: true, Unreported: true, CustomCodes: true, SupabaseSecret: "v1,whsec_abc"})
+	auth := p.App("auth")
+	same(t, "auth", []any{auth.IPOptional, auth.Reports(false), auth.CustomCodes, auth.SupabaseSecret}, []any{true, false, true, "v1,whsec_abc"})
+	same(t, "reports, unless the app chose the code", []bool{p.App("other").Reports(false), p.App("other").Reports(true)}, []bool{true, false})
 	same(t, "shop", p.App("shop"), policy.App{})
 	same(t, "test numbers", p.TestNumbers, map[string]policy.TestNumber{
 		"+447400123456": {Code: "004217", Expires: time.Date(2030, 1, 2, 0, 0, 0, 0, time.UTC)},

@@ -1,0 +1,68 @@
+package subject
+
+import (
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/otp/otp/internal/field"
+	"github.com/otp/otp/internal/phone"
+)
+
+// Fields are a subject's attributes as a caller sent them. An empty one is absent.
+type Fields struct {
+	Phone    string            `json:"phone,omitzero"`
+	Country  string            `json:"country,omitzero"`
+	IP       string            `json:"ip,omitzero"`
+	Account  string            `json:"account,omitzero"`
+	Device   string            `json:"device,omitzero"`
+	Endpoint string            `json:"endpoint,omitzero"`
+	Purpose  string            `json:"purpose,omitzero"`
+	Own      map[string]string `json:",embed"`
+}
+
+// IsBuiltIn reports whether the attribute is one that every deployment has.
+func IsBuiltIn(attribute string) bool {
+	return slices.Contains([]string{Account, App, Country, Device, Endpoint, IP, Network, Phone, Purpose}, attribute)
+}
+
+// Parse gives each attribute its one spelling. A phone also gives the country, unless that is stated.
+// An error is a *field.Error, and comes with what was read up to it.
+func (f *Fields) Parse(app string, phones phone.Parser) (Subject, error) {
+	s := Subject{App: app}
+	var err error
+	read(&err, IP, f.IP, &s.IP, ParseIP)
+	var number phone.Number
+	read(&err, Phone, f.Phone, &number, phones.Parse)
+	s.Phone, s.Country = number.E164, number.Country
+	read(&err, Country, f.Country, &s.Country, phone.ParseCountry)
+	read(&err, Account, f.Account, &s.Account, ParseAccount)
+	read(&err, Device, f.Device, &s.Device, ParseText)
+	read(&err, Endpoint, f.Endpoint, &s.Endpoint, ParseText)
+	read(&err, Purpose, f.Purpose, &s.Purpose, ParsePurpose)
+	if len(f.Own) > 0 {
+		s.Own = make(map[string]string, len(f.Own))
+		for _, name := range slices.Sorted(maps.Keys(f.Own)) {
+			var value string
+			read(&err, name, f.Own[name], &value, ParseText)
+			s.Own[name] = value
+		}
+	}
+	return s, err
+}
+
+// read parses one field, unless it is absent or an earlier one has failed.
+func read[T any](failed *error, name, text string, into *T, parse func(string) (T, error)) {
+	if text == "" || *failed != nil {
+		return
+	}
+	value, err := parse(text)
+	if err != nil {
+		*failed = field.Within(name, err)
+		return
+	}
+	*into = value
+}
+
+// ParsePurpose reads a purpose. "Login" is "login", so that no spelling gets past the rules for it.
+func ParsePurpose(text string) (string, error) { return ParseText(strings.ToLower(text)) }
