@@ -1,0 +1,188 @@
+package verify
+
+import (
+	"cmp"
+	"context"
+
+	"github.com/otp/otp/internal/audit"
+	"github.com/otp/otp/internal/field"
+	"github.com/otp/otp/internal/limits"
+	"github.com/otp/otp/internal/refusal"
+	"github.com/otp/otp/internal/store"
+	"github.com/otp/otp/internal/subject"
+	"github.com/otp/otp/internal/telemetry"
+)
+
+// Ref names a verification: by its id, or by its phone and the purpose and context of its send.
+// IP and Device are those of the person who acts on it, if known.
+type Ref struct {
+	ID      string `json:"id"`
+	To      string `json:"to"`
+	Region  string `json:"region"`
+	Purpose string `json:"purpose"`
+	Context string `json:"context"`
+	IP      string `json:"ip"`
+	Device  string `json:"device"`
+}
+
+// CheckRequest is a person's guess.
+type CheckRequest struct {
+	Ref
+	Code string `json:"code"`
+}
+
+// visit is one request about a code that was sent before.
+type visit struct {
+	*Service
+	*setup
+	event audit.Event
+	who   subject.Subject
+	at    place
+}
+
+func (s *Service) visit(caller Caller, action audit.Action) *visit {
+	p := s.current.Load()
+	return &visit{Service: s, setup: p, event: s.event(p, caller, action)}
+}
+
+func notFound() *refusal.Refusal {
+	return refusal.New(refusal.NotFound, "No code is pending for this id, or for this phone, purpose and context.")
+}
+
+// resolve finds the place that a Ref names. What it says beside an id must agree with the id.
+func (x *visit) resolve(ref *Ref) (err error) {
+	defer func() { telemetry.About(&x.event, &x.who) }()
+	fields := subject.Fields{IP: ref.IP, Device: ref.Device, Purpose: ref.Purpose}
+	if x.who, err = fields.Parse(x.event.App, x.Phones); err != nil {
+		return err
+	}
+	if err := checkContext(ref.Context); err != nil {
+		return err
+	}
+	if ref.ID == "" && ref.To == "" {
+		return field.Errorf("id", "is required, or else to")
+	}
+	if ref.To != "" {
+		number, err := x.parseTo(ref.To, ref.Region)
+		if err != nil {
+			return err
+		}
+		x.who.Phone, x.who.Country = number.E164, number.Country
+	}
+	if ref.ID == "" {
+		x.at = x.newest(x.who.Phone, x.who.App, x.who.Purpose, ref.Context)
+		return nil
+	}
+
+	var ok bool
+	x.at, ok = x.parseID(ref.ID)
+	number, err := x.Phones.Parse(x.at.phone)
+	if !ok || err != nil || ref.To != "" && x.who.Phone != x.at.phone ||
+		ref.Purpose != "" && x.newest(x.at.phone, x.who.App, x.who.Purpose, ref.Context).scope != x.at.scope {
+		return notFound()
+	}
+	x.who.Phone, x.who.Country = x.at.phone, number.Country
+	return nil
+}
+
+// describe adds to the event what the code's send said.
+func (x *visit) describe(c *stored) {
+	x.event.VerificationID, x.event.Account, x.event.Purpose = c.ID, c.who.Account, c.who.Purpose
+}
+
+// Check approves the verification if the guess is right. Of all right guesses, one is approved.
+// With the refusal of a wrong one, it returns the verification too.
+func (s *Service) Check(ctx context.Context, caller Caller, req *CheckRequest) (Verification, error) {
+	x := s.visit(caller, audit.Check)
+	c, err := x.compare(ctx, req)
+	if err != nil {
+		return c.Verification, s.recorder.Refused(ctx, &x.event, err)
+	}
+	x.approved(ctx, &c)
+	return c.Verification, nil
+}
+
+func (x *visit) compare(ctx context.Context, req *CheckRequest) (stored, error) {
+	guess, err := parseCode(req.Code, 1, maxGuess)
+	if err = cmp.Or(err, x.resolve(&req.Ref)); err != nil {
+		return stored{}, err
+	}
+	listed := x.lists(&x.who)
+	if listed.Blocked != nil {
+		return stored{}, refusal.Listed(listed.Blocked)
+	}
+
+	args := append(x.appendChecker(make(store.Args, 0, 20), x.who.App, req.Context), x.at.nonce[:]...)
+	trial := limits.Trial{Script: checkScript, Key: x.at.key, Args: x.appendDigest(args, &x.at, guess), Durable: true}
+	guesses := limits.Request{Subject: x.who, Owner: subject.Phone, Stack: x.Policy.Check, SkipAddressRules: listed.Allowed != nil}
+	d, err := x.limiter.Try(ctx, &guesses, &trial)
+	if trial.Reply == "" && err != nil {
+		return stored{}, err
+	}
+	x.recorder.Fault(ctx, "a guess that was not wrong stays counted", err)
+	x.recorder.Weighed(ctx, &x.event, &d)
+	if d.Refusal != nil {
+		return stored{}, limited(d.Refusal)
+	}
+
+	c := x.decode(trial.Reply, x.at)
+	if c.result == done && !trial.Replicated {
+		return stored{}, errNotReplicated
+	}
+	return c, x.refusalFor(&c)
+}
+
+// refusalFor says why a script did not do what was asked, or returns nil if it did.
+func (x *visit) refusalFor(c *stored) error {
+	if c.result == missing {
+		return notFound()
+	}
+	x.describe(c)
+	switch {
+	case c.result == done:
+		return nil
+	case c.result == wrong:
+		return &refusal.Refusal{Code: refusal.WrongCode, Detail: "The code is wrong.", AttemptsLeft: c.AttemptsLeft}
+	case c.Status == Approved:
+		return refusal.New(refusal.AlreadyUsed, "The code has been used already.")
+	case c.Status == Expired:
+		return refusal.New(refusal.Expired, "The code has expired. Send a new one.")
+	case c.Status == Exhausted:
+		return refusal.New(refusal.TooManyAttempts, "The code has had too many wrong guesses. Send a new one.")
+	default:
+		return refusal.New(refusal.NotFound, "The code was canceled.")
+	}
+}
+
+// approved records an approval, and what it proves: from now on the phone is a returning one,
+// and the address and device are known to the phone and to the account.
+func (x *visit) approved(ctx context.Context, c *stored) {
+	x.event.Outcome, x.event.Provider = audit.Approved, x.providerOf(c)
+	x.recorder.Record(ctx, &x.event)
+	x.recorder.Verified(&x.event, c.now.Sub(c.CreatedAt))
+	if c.test {
+		return
+	}
+
+	person := x.who
+	person.Account = c.who.Account
+	if !c.mixed {
+		person.IP, person.Device = cmp.Or(person.IP, c.who.IP), cmp.Or(person.Device, c.who.Device)
+	}
+	err := x.limiter.Remember(ctx, x.limiter.Proof(subject.Phone, &person), x.limiter.Proof(subject.Account, &person))
+	x.recorder.Fault(ctx, "an approved phone could not be remembered", err)
+	if c.counted && x.Pumping.Mode != limits.Off {
+		x.recorder.Fault(ctx, "the detector was not told of an approval", x.detector.Verified(ctx, x.Pumping, c.asPumping()))
+	}
+}
+
+func (p *setup) providerOf(c *stored) string {
+	switch {
+	case c.test:
+		return TestProvider
+	case len(c.Providers) > 0:
+		return c.Providers[len(c.Providers)-1]
+	default:
+		return p.Sending.Providers[0].Name
+	}
+}
