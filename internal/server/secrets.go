@@ -1,0 +1,67 @@
+package server
+
+import (
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+)
+
+// The files in the data folder that hold generated secrets.
+const (
+	SecretFile   = "secret"
+	APIKeyFile   = "api-key"
+	AdminKeyFile = "admin-key"
+)
+
+const minSecret = 24
+
+// fillSecrets sets each secret that is empty from its file, and makes the files that are missing.
+func (s *Settings) fillSecrets() error {
+	if err := os.MkdirAll(s.DataDir, 0o700); err != nil {
+		return fmt.Errorf("cannot make the data folder, which OTP_DATA_DIR names: %w", err)
+	}
+	for name, value := range map[string]*string{SecretFile: &s.Secret, APIKeyFile: &s.APIKey, AdminKeyFile: &s.AdminKey} {
+		if *value != "" {
+			continue
+		}
+		var err error
+		if *value, err = ReadSecret(s.DataDir, name); errors.Is(err, fs.ErrNotExist) {
+			*value, err = generate(s.DataDir, name)
+		}
+		if err != nil {
+			return fmt.Errorf("cannot keep a secret in the data folder, which OTP_DATA_DIR names: %w", err)
+		}
+	}
+	if len(s.Secret) < minSecret {
+		return fmt.Errorf("OTP_SECRET needs at least %d characters: make one with `openssl rand -hex 32`", minSecret)
+	}
+	return nil
+}
+
+// ReadSecret returns a secret that the service has generated.
+func ReadSecret(dataDir, name string) (string, error) {
+	text, err := os.ReadFile(filepath.Join(dataDir, name))
+	return strings.TrimSpace(string(text)), err
+}
+
+// generate links a finished file into place, so that instances that share the folder and start
+// together all read the same whole secret.
+func generate(dataDir, name string) (string, error) {
+	draft, err := os.CreateTemp(dataDir, name+".*") // mode 0600
+	if err != nil {
+		return "", err
+	}
+	defer os.Remove(draft.Name())
+	_, err = draft.WriteString(rand.Text() + rand.Text()[:6] + "\n")
+	if err = errors.Join(err, draft.Sync(), draft.Close()); err != nil {
+		return "", err
+	}
+	if err := os.Link(draft.Name(), filepath.Join(dataDir, name)); err != nil && !errors.Is(err, fs.ErrExist) {
+		return "", err
+	}
+	return ReadSecret(dataDir, name)
+}

@@ -1,0 +1,192 @@
+// Package server puts the service's parts together, runs them and stops them in order.
+package server
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"net"
+	"sync"
+	"time"
+
+	"github.com/prometheus/client_golang/prometheus"
+	sdktrace "go.opentelemetry.io/otel/sdk/trace"
+
+	"github.com/otp/otp/internal/api"
+	"github.com/otp/otp/internal/audit"
+	"github.com/otp/otp/internal/control"
+	"github.com/otp/otp/internal/database"
+	"github.com/otp/otp/internal/guard"
+	"github.com/otp/otp/internal/limits"
+	"github.com/otp/otp/internal/policy"
+	"github.com/otp/otp/internal/pumping"
+	"github.com/otp/otp/internal/secret"
+	"github.com/otp/otp/internal/sender/routing"
+	"github.com/otp/otp/internal/store"
+	"github.com/otp/otp/internal/telemetry"
+	"github.com/otp/otp/internal/verify"
+)
+
+// At shutdown, open requests get this long to finish, and then the journal gets this long to drain.
+const (
+	finishWithin = 20 * time.Second
+	drainWithin  = 8 * time.Second
+)
+
+// Server is one instance.
+type Server struct {
+	Settings Settings // with the secrets filled in
+	Log      *slog.Logger
+	Keys     *secret.Keyring
+	Store    *store.Store
+	DB       *database.DB
+	Audit    *audit.Log
+	Control  *control.Store
+	Policy   *policy.Live
+	Metrics  *prometheus.Registry
+	Recorder *telemetry.Recorder
+	Limiter  *limits.Limiter
+	Detector *pumping.Detector
+	Verify   *verify.Service
+	Guard    *guard.Guard
+	Router   *api.Router
+
+	background []func(context.Context) // each runs for as long as the server serves
+}
+
+// New opens the stores and loads the policy. Follow it with Serve, or else with Close.
+func New(ctx context.Context, settings Settings) (*Server, error) {
+	settings.Logger = cmp.Or(settings.Logger, slog.New(slog.DiscardHandler))
+	if settings.Tracer == nil {
+		settings.Tracer = sdktrace.NewTracerProvider()
+	}
+	s := &Server{Settings: settings, Log: settings.Logger, Metrics: prometheus.NewRegistry()}
+	for _, step := range []func(context.Context) error{s.openStores, s.startDeciding, s.addRoutes} {
+		if err := step(ctx); err != nil {
+			return nil, errors.Join(err, s.Close())
+		}
+	}
+	s.addGauges()
+	return s, nil
+}
+
+func (s *Server) policyOptions() policy.Options {
+	return policy.Options{Loopback: s.Settings.Loopback, Test: s.Settings.Test}
+}
+
+func (s *Server) openStores(ctx context.Context) (err error) {
+	set := &s.Settings
+	// A wrong policy is the commonest fault, so it is named before anything is made or bound.
+	if _, err := policy.Load(set.Policy, s.policyOptions()); err != nil {
+		return err
+	}
+	if err := set.fillSecrets(); err != nil {
+		return err
+	}
+	s.Keys = secret.NewKeyring(set.Secret)
+	if s.DB, err = database.Open(set.DatabaseURL, set.DataDir); err != nil {
+		return err
+	}
+	if s.Control, err = control.Open(ctx, s.DB, control.Options{DataDir: set.DataDir, APIKey: set.APIKey, AdminKey: set.AdminKey, Log: s.Log}); err != nil {
+		return err
+	}
+
+	if set.Redis.Logger = s.Log; set.Redis.URL == "" {
+		s.Store = store.InProcess(time.Now)
+	} else if s.Store, err = store.Connect(ctx, set.Redis); err != nil {
+		return fmt.Errorf("OTP_REDIS_URL: %w", err)
+	}
+	if err := s.bind(ctx); err != nil {
+		return err
+	}
+
+	erasureKey := s.Keys.Hash("erasure")
+	s.Audit, err = audit.Open(audit.Options{
+		Dir: set.DataDir, DB: s.DB, Logger: s.Log, Secret: erasureKey[:],
+		Retention: set.Audit.Retention, CountRetention: set.Audit.CountRetention,
+		RowsPerSecond: set.Audit.RowsPerSecond, RowsPerDay: set.Audit.RowsPerDay, JournalBytes: set.Audit.JournalBytes,
+	})
+	return err
+}
+
+func (s *Server) startDeciding(context.Context) (err error) {
+	s.Recorder = telemetry.NewRecorder(s.Audit, s.Metrics, s.Log)
+	s.Limiter = limits.New(s.Store, s.Keys)
+	s.Detector = pumping.New(s.Store, s.Keys)
+	s.Verify = verify.New(verify.Options{
+		Store: s.Store, Keys: s.Keys, Limiter: s.Limiter, Detector: s.Detector, Recorder: s.Recorder, Lists: s.Control.Match,
+		Routing: routing.Options{Console: s.Settings.Console, Logger: s.Log, Substitute: s.substitute()},
+	})
+	if s.Policy, err = policy.NewLive(s.Settings.Policy, s.policyOptions(), s.Verify.Apply, s.Log); err != nil {
+		return err
+	}
+	s.Control.OnChange(s.Policy.SetOverrides)
+	s.Guard = guard.New(guard.Options{
+		Store: s.Store, Keys: s.Keys, Limiter: s.Limiter, Recorder: s.Recorder, Policy: s.Policy.Current, Lists: s.Control.Match,
+	})
+	s.background = append(s.background, s.Audit.Run, s.Control.Run, s.Policy.Run)
+	return nil
+}
+
+func (s *Server) addRoutes(context.Context) error {
+	s.Router = api.NewRouter(s.Control.Authenticate, s.Settings.Tracer.Tracer("otp"), s.Recorder, s.Log)
+	s.Router.Add(api.VerificationRoutes(s.Verify, api.Idempotency{Store: s.Store, Keys: s.Keys})...)
+	s.Router.Add(api.LimitRoutes(s.Guard)...)
+	s.Router.Add(api.HealthRoutes(s.trouble, s.Metrics)...)
+	return errors.Join(s.addAdmin(), s.addDashboard(), s.addAlerts(), s.addGateway(), s.addCompatibility(), s.addReference())
+}
+
+// trouble leaves Postgres out: its outage is only a longer journal.
+func (s *Server) trouble() string {
+	switch {
+	case s.Store.Ready() != nil:
+		return "Redis cannot be reached."
+	case s.Audit.Err() != nil:
+		return "The audit journal cannot be written."
+	default:
+		return ""
+	}
+}
+
+// Serve answers requests until ctx ends. It then finishes the open ones, drains the journal and
+// closes the server.
+func (s *Server) Serve(ctx context.Context, listener net.Listener) error {
+	working, stopWork := context.WithCancel(context.WithoutCancel(ctx))
+	var work sync.WaitGroup
+	for _, run := range s.background {
+		work.Go(func() { run(working) })
+	}
+
+	served := make(chan error, 1)
+	go func() { served <- s.Router.App.Listener(listener) }()
+	var err error
+	select {
+	case err = <-served:
+	case <-ctx.Done():
+		err = s.Router.App.ShutdownWithTimeout(finishWithin)
+		_ = listener.Close() // in case the shutdown came before the listener was taken
+	}
+	stopWork()
+	work.Wait()
+	return errors.Join(err, s.Close())
+}
+
+// Close drains the journal and closes the stores.
+func (s *Server) Close() (err error) {
+	if s.Audit != nil {
+		ctx, cancel := context.WithTimeout(context.Background(), drainWithin)
+		defer cancel()
+		if err := s.Audit.Close(ctx); err != nil {
+			s.Log.Warn("some events stay in the journal until the next start", "error", err)
+		}
+	}
+	if s.Store != nil {
+		err = s.Store.Close()
+	}
+	if s.DB != nil {
+		err = errors.Join(err, s.DB.Close())
+	}
+	return err
+}

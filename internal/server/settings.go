@@ -1,0 +1,51 @@
+package server
+
+import (
+	"io"
+	"log/slog"
+	"net"
+	"net/netip"
+	"time"
+
+	"go.opentelemetry.io/otel/trace"
+
+	"github.com/otp/otp/internal/sender"
+	"github.com/otp/otp/internal/store"
+)
+
+// Settings say how one instance runs. Every zero value is a default.
+type Settings struct {
+	Loopback bool // only this machine can reach the listener
+	DataDir  string
+	Policy   string // the file's path
+	Test     bool   // serve --test
+
+	Redis       store.Options // with no URL, the in-process store
+	DatabaseURL string        // with none, SQLite
+
+	// Secret, APIKey and AdminKey are generated and kept in DataDir if they are empty.
+	Secret, APIKey, AdminKey string
+
+	Audit          AuditSettings
+	TrustedProxies []netip.Prefix // whose X-Forwarded-For is believed
+	TraceURL       string         // of a trace viewer's page, with {trace_id} in it
+	Version        string
+
+	Logger  *slog.Logger
+	Tracer  trace.TracerProvider
+	Console io.Writer // where the console provider prints
+	// Substitute takes every provider's messages.
+	Substitute sender.Provider
+}
+
+// AuditSettings bound the audit log; see audit.Options.
+type AuditSettings struct {
+	Retention, CountRetention               time.Duration
+	RowsPerSecond, RowsPerDay, JournalBytes int64
+}
+
+// IsLoopback reports whether only this machine can reach an address that a listener has.
+func IsLoopback(addr net.Addr) bool {
+	tcp, ok := addr.(*net.TCPAddr)
+	return ok && tcp.IP.IsLoopback()
+}
