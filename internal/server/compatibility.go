@@ -1,7 +1,38 @@
 package server
 
-import "github.com/otp/otp/internal/sender"
+import (
+	"errors"
+	"path/filepath"
+
+	"github.com/otp/otp/internal/api/testmode"
+	"github.com/otp/otp/internal/sender"
+)
 
 func (s *Server) addCompatibility() error { return nil }
+
+// checkTest keeps test mode, in which any app's key can erase all counters, away from what a real
+// deployment stores. The data folder may be a real one's too, so test mode shares only its
+// secrets, and keeps its database and journal in a folder within.
+func (s *Settings) checkTest() error {
+	switch {
+	case !s.Test:
+		return nil
+	case s.Redis.URL != "":
+		return errors.New("--test lets a caller erase every counter and code, so it never uses Redis: unset OTP_REDIS_URL")
+	case s.DatabaseURL != "":
+		return errors.New("--test would fill the audit log with made-up events, so it never uses Postgres: unset OTP_DATABASE_URL")
+	}
+	err := s.fillSecrets()
+	s.DataDir = filepath.Join(s.DataDir, "test")
+	return err
+}
+
+// intercept returns what refuses a send to one of test mode's failing numbers, or nil.
+func (s *Server) intercept() func(phone string) error {
+	if !s.Settings.Test {
+		return nil
+	}
+	return testmode.Intercept
+}
 
 func (s *Server) substitute() sender.Provider { return s.Settings.Substitute }
