@@ -1,0 +1,87 @@
+package replay
+
+import (
+	"bufio"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"time"
+
+	"github.com/go-json-experiment/json"
+	"golang.org/x/time/rate"
+
+	"github.com/otp/otp/internal/policy"
+)
+
+// Options say what to replay traffic on, and what to print on the way.
+type Options struct {
+	Policy *policy.Policy
+	// Other, if set, is a second policy to compare with the first.
+	Other *policy.Policy
+	// Decisions, if set, gets one line of JSON for each request.
+	Decisions io.Writer
+	// Progress, if set, is a terminal on which to keep one line up to date.
+	Progress io.Writer
+}
+
+// line is what Options.Decisions gets.
+type line struct {
+	Decision
+	Compared *Decision `json:"compared,omitzero"`
+}
+
+// Run replays the traffic. The decisions up to an error have been written when it returns.
+func Run(ctx context.Context, traffic Traffic, o Options) (report *Report, err error) {
+	first, err := New(o.Policy)
+	if err != nil {
+		return nil, err
+	}
+	report = &Report{first: tally{currency: o.Policy.Currency}}
+	var second *Replayer
+	if o.Other != nil {
+		if second, err = New(o.Other); err != nil {
+			return nil, err
+		}
+		report.second = &tally{currency: o.Other.Currency}
+	}
+	decisions := bufio.NewWriter(o.Decisions)
+	defer func() { err = errors.Join(err, decisions.Flush()) }()
+	progress := rate.Sometimes{Interval: 200 * time.Millisecond}
+	if o.Progress != nil {
+		defer func() { _, _ = io.WriteString(o.Progress, clearLine) }()
+	}
+
+	for req, err := range traffic {
+		if err = errors.Join(err, ctx.Err()); err != nil {
+			return nil, err
+		}
+		decided, err := decide(ctx, req, first, second)
+		if err != nil {
+			return nil, err
+		}
+		report.add(req, &decided)
+		if o.Decisions != nil {
+			if err := errors.Join(json.MarshalWrite(decisions, &decided), decisions.WriteByte('\n')); err != nil {
+				return nil, err
+			}
+		}
+		if o.Progress != nil {
+			progress.Do(func() {
+				_, _ = fmt.Fprintf(o.Progress, "%sReplayed %d requests, up to %s", clearLine, report.requests, stamp(req.At))
+			})
+		}
+	}
+	return report, nil
+}
+
+const clearLine = "\r\x1b[K"
+
+func decide(ctx context.Context, req *Request, first, second *Replayer) (decided line, err error) {
+	if decided.Decision, err = first.Decide(ctx, req); err != nil || second == nil {
+		return decided, err
+	}
+	compared, err := second.Decide(ctx, req)
+	decided.Compared = &compared
+	return decided, err
+}
