@@ -5,6 +5,7 @@
 local DEBT = {[PREFIX] = 20, [COUNTRY] = 24} -- what blocks a pool that has no history
 local SURGE = 5 -- debt drains at this many times the usual rate of verifications
 local GRACE = 0.6 -- the part of a code that is not yet owed while its user may be typing
+local RELIEF = 3 -- the debt that is forgiven when a block ends, so that users do not restart it
 local BLAME = 0.75 -- the part of the country's debt that makes it one prefix's fault
 
 -- After the block come the time of the last request, how many have asked, the last one's address,
@@ -33,11 +34,11 @@ local function packPool(p, address)
     p.run - p.runVerified, p.expected, now, p.asked, address, p.born, p.pending, p.recent, p.alarm, p.verified)
 end
 
--- drain brings a pool's debt up to now. It returns whether the debt is at its limit, and for how
--- long a refusal should then renew the block.
+-- drain brings a pool's debt up to now. It returns the pool's limit and its usual rate of
+-- verifications, by the millisecond.
 local function drain(p, level, tolerance)
   local age = max(MEMORY * (1 - exp((p.born - now) / MEMORY)), HOUR)
-  local usual = max(p.verified / age, p.recent / (2 * HOUR)) -- verifications a millisecond
+  local usual = max(p.verified / age, p.recent / (2 * HOUR))
   local limit = (DEBT[level] + usual * 15 * MINUTE) * tolerance
 
   -- A block lets ever fewer probes through. Each that is verified pays for several more,
@@ -45,6 +46,7 @@ local function drain(p, level, tolerance)
   local held = max(p.gap - max(now - p.ends, 0), 0)
   if held > 0 then
     p.score = min(p.score, limit + 1) - held * (1 / (MINUTE + (now - p.since) / 2) + usual / 50)
+    if p.ends <= now then p.score = p.score - RELIEF end
   end
   p.score = p.score - (p.gap - held) * (SURGE * usual + 1 / HOUR)
   if p.score <= 0 then
@@ -52,29 +54,33 @@ local function drain(p, level, tolerance)
   else
     p.expected = p.expected + p.gap * max(p.sent - p.verified - p.run + p.runVerified, 0) / age
   end
-
-  -- Refusals keep a block alive only while they come faster than the usual traffic would. An
-  -- instance passes on just one a second, so no pool's usual traffic is taken to be above that.
-  local renewal = max(1 / (SURGE * usual + 1 / (6 * MINUTE)), 3000)
-  return p.score - (p.ends > now and 0 or GRACE * p.pending) >= limit, renewal
+  return limit, usual
 end
 
-local function renew(p, renewal)
+local function owes(p) return p.score - (p.ends > now and 0 or GRACE * p.pending) end
+
+-- renew starts or prolongs a block. Refusals keep it alive only while they come faster than the
+-- pool's usual traffic would, and the faster they come, the sooner silence ends it.
+local function renew(p, usual)
+  -- An instance passes on one refusal a second, which has to be enough in the largest market.
+  local renewal = max(1 / (SURGE * usual + 1 / (6 * MINUTE)), 3000)
   if p.ends <= now then p.since, p.ends, p.began = now, now + 2 * renewal, true end
-  p.ends = math.floor(min(p.ends + renewal, now + 10 * renewal))
+  p.ends = math.floor(min(p.ends + renewal, now + 10 * renewal, now + 3 * MINUTE + 30 * p.gap))
 end
 
 -- judgePools returns which pool refuses a request, if any.
 local function judgePools(prefix, country, tolerance, exempt)
-  local prefixFull, prefixRenewal = drain(prefix, PREFIX, tolerance)
-  local countryFull, countryRenewal = drain(country, COUNTRY, tolerance)
+  local prefixLimit, prefixUsual = drain(prefix, PREFIX, tolerance)
+  local countryLimit, countryUsual = drain(country, COUNTRY, tolerance)
   if exempt then return end
-  local prefixBlocked, countryBlocked = prefix.ends > now, country.ends > now
-  if prefixFull and (prefixBlocked or not countryBlocked and prefix.score >= BLAME * country.score) then
-    renew(prefix, prefixRenewal)
+  if prefix.ends <= now and country.ends > now then -- the country's block explains the prefix's debt
+    prefix.score = min(prefix.score, prefixLimit / 2)
+  end
+  if owes(prefix) >= prefixLimit and (prefix.ends > now or prefix.score >= BLAME * country.score) then
+    renew(prefix, prefixUsual)
     return PREFIX
-  elseif countryFull then
-    renew(country, countryRenewal)
+  elseif owes(country) >= countryLimit then
+    renew(country, countryUsual)
     return COUNTRY
   end
 end
