@@ -28,6 +28,13 @@ const (
 	example = `{"at": "2030-03-04T12:00:00Z", "to": "+447400123456", "ip": "192.0.2.1", "verify_after": 20}`
 )
 
+// strictly refuses unknown fields, since a misspelt verify_after would turn users into attackers.
+// It takes the space in place of the T that RFC 3339 allows and databases write.
+var strictly = json.JoinOptions(json.RejectUnknownMembers(true), json.WithUnmarshalers(
+	json.UnmarshalFunc(func(quoted []byte, at *time.Time) error {
+		return at.UnmarshalJSON(bytes.ToUpper(bytes.Replace(quoted, []byte(" "), []byte("T"), 1)))
+	})))
+
 // ReadLines reads JSON Lines, one request a line, in flat memory. An error names the source and the line.
 func ReadLines(r io.Reader, source string) Traffic {
 	return func(yield func(*Request, error) bool) {
@@ -60,7 +67,7 @@ func ReadLines(r io.Reader, source string) Traffic {
 
 func parseLine(line []byte, previous time.Time) (*Request, error) {
 	req := &Request{}
-	if err := json.Unmarshal(line, req, json.RejectUnknownMembers(true)); err != nil {
+	if err := json.Unmarshal(line, req, strictly); err != nil {
 		return nil, explain(err)
 	}
 	switch {

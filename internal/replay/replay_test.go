@@ -17,7 +17,7 @@ import (
 
 var noon = time.Date(2030, 3, 4, 12, 0, 0, 0, time.UTC)
 
-func parsePolicy(t *testing.T, source string) *policy.Policy {
+func parsePolicy(t testing.TB, source string) *policy.Policy {
 	t.Helper()
 	p, err := policy.Parse([]byte(source), policy.Options{Loopback: true, AllowUnset: true})
 	if err != nil {
@@ -119,12 +119,13 @@ func TestSavedFormsReadAlike(t *testing.T) {
 	want, _ := run(t, clean, o)
 	wide, _ := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(clean)
 	for name, saved := range map[string]string{
-		"a byte order mark": "\uFEFF" + clean,
-		"CRLF":              strings.ReplaceAll(clean, "\n", "\r\n"),
-		"blank lines":       "\n" + strings.ReplaceAll(clean, "\n", "\n \t\n"),
-		"no last newline":   strings.TrimSpace(clean),
-		"UTF-16":            wide,
-		"another zone":      strings.Replace(clean, "12:00:00Z", "13:00:00+01:00", 1),
+		"a byte order mark":   "\uFEFF" + clean,
+		"CRLF":                strings.ReplaceAll(clean, "\n", "\r\n"),
+		"blank lines":         "\n" + strings.ReplaceAll(clean, "\n", "\n \t\n"),
+		"no last newline":     strings.TrimSpace(clean),
+		"UTF-16":              wide,
+		"a space in the time": strings.Replace(clean, "T12", " 12", 1),
+		"another zone":        strings.Replace(clean, "12:00:00Z", "13:00:00+01:00", 1),
 	} {
 		if got, report := run(t, saved, o); got != want || strings.Count(got, "\n") != 2 {
 			t.Errorf("%s: got\n%s%s", name, got, report)
