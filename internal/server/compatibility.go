@@ -4,11 +4,23 @@ import (
 	"errors"
 	"path/filepath"
 
+	"github.com/otp/otp/internal/api/supabase"
 	"github.com/otp/otp/internal/api/testmode"
 	"github.com/otp/otp/internal/sender"
 )
 
-func (s *Server) addCompatibility() error { return nil }
+// addCompatibility adds the calls that other products' clients make, and those of test mode.
+func (s *Server) addCompatibility() error {
+	s.Router.Add(supabase.Hook{Verify: s.Verify, Policy: s.Policy.Current, Store: s.Store, Keys: s.Keys, Recorder: s.Recorder}.Route())
+	if s.Settings.Test {
+		s.Log.Warn("test mode: no message is sent, and any app's key can read every code")
+		s.Router.Add(testmode.Routes(&testmode.State{
+			Inbox: s.Settings.Substitute.(*testmode.Inbox),
+			Store: s.Store, Limiter: s.Limiter, Detector: s.Detector, Control: s.Control, Policy: s.Policy.Current,
+		})...)
+	}
+	return nil
+}
 
 // checkTest keeps test mode, in which any app's key can erase all counters, away from what a real
 // deployment stores. The data folder may be a real one's too, so test mode shares only its
@@ -35,4 +47,10 @@ func (s *Server) intercept() func(phone string) error {
 	return testmode.Intercept
 }
 
-func (s *Server) substitute() sender.Provider { return s.Settings.Substitute }
+// substitute returns what takes every provider's messages, or nil. In test mode it makes the inbox.
+func (s *Server) substitute() sender.Provider {
+	if s.Settings.Test {
+		s.Settings.Substitute = &testmode.Inbox{Next: s.Settings.Substitute}
+	}
+	return s.Settings.Substitute
+}

@@ -1,0 +1,69 @@
+package testmode
+
+import (
+	"context"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/otp/otp/internal/sender"
+)
+
+// Capacity is how many messages an Inbox keeps. One more pushes out the oldest.
+const Capacity = 10_000
+
+// Message is what a phone would have received.
+type Message struct {
+	ID      string    `json:"id"` // the verification's
+	To      string    `json:"to"`
+	Code    string    `json:"code"`
+	Text    string    `json:"text"`
+	App     string    `json:"app"`
+	Purpose string    `json:"purpose,omitzero"`
+	Locale  string    `json:"locale,omitzero"`
+	SentAt  time.Time `json:"sent_at"`
+}
+
+// Inbox is a provider that keeps the latest messages. It is safe for concurrent use.
+type Inbox struct {
+	// Next, if set, is offered each message first, and may refuse it.
+	Next sender.Provider
+
+	mu       sync.Mutex
+	messages []Message // oldest first
+}
+
+// Send implements sender.Provider.
+func (in *Inbox) Send(ctx context.Context, msg sender.Message) (messageID string, err error) {
+	if in.Next != nil {
+		if messageID, err = in.Next.Send(ctx, msg); err != nil {
+			return "", err
+		}
+	}
+	in.mu.Lock()
+	defer in.mu.Unlock()
+	if len(in.messages) == Capacity {
+		in.messages = in.messages[1:]
+	}
+	in.messages = append(in.messages, Message{msg.ID, msg.To, msg.Code, msg.Text, msg.App, msg.Purpose, msg.Locale, time.Now().UTC()})
+	return messageID, nil
+}
+
+// To returns the messages to a phone, newest first.
+func (in *Inbox) To(phone string) []Message {
+	in.mu.Lock()
+	defer in.mu.Unlock()
+	var found []Message
+	for _, msg := range slices.Backward(in.messages) {
+		if msg.To == phone {
+			found = append(found, msg)
+		}
+	}
+	return found
+}
+
+func (in *Inbox) clear() {
+	in.mu.Lock()
+	defer in.mu.Unlock()
+	in.messages = nil
+}
