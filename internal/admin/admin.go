@@ -1,0 +1,121 @@
+// Package admin is what an operator does, for the HTTP API and the dashboard alike.
+//
+// Every method takes the key that acts, enforces its role, and records each change as an audit
+// event that names the key. A viewer reads, with phones masked. Support also looks up one subject,
+// with whole phones, and resets it. An admin does all. Pass any error to refusal.From to word it.
+package admin
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/otp/otp/internal/audit"
+	"github.com/otp/otp/internal/control"
+	"github.com/otp/otp/internal/field"
+	"github.com/otp/otp/internal/limits"
+	"github.com/otp/otp/internal/phone"
+	"github.com/otp/otp/internal/policy"
+	"github.com/otp/otp/internal/pumping"
+	"github.com/otp/otp/internal/refusal"
+	"github.com/otp/otp/internal/secret"
+	"github.com/otp/otp/internal/sender/routing"
+	"github.com/otp/otp/internal/telemetry"
+)
+
+// How long a store may take, so that a stalled one cannot pile up calls.
+const (
+	callTimeout = 15 * time.Second
+	bulkTimeout = 2 * time.Minute
+)
+
+// Options are a Service's parts.
+type Options struct {
+	Control   *control.Store
+	Policy    *policy.Live
+	Limiter   *limits.Limiter
+	Detector  *pumping.Detector
+	Log       *audit.Log
+	Reader    *audit.Reader
+	Recorder  *telemetry.Recorder
+	Keys      *secret.Keyring
+	Providers func() []routing.Health
+}
+
+// Service holds no state of its own, and is safe for concurrent use.
+type Service struct{ o Options }
+
+// New returns a Service.
+func New(o Options) *Service { return &Service{o} }
+
+// Phones returns the parser of the policy in force, for audit.ParseFilter and its like.
+func (s *Service) Phones() phone.Parser { return s.o.Policy.Current().Phones }
+
+// ranks orders the operators' roles. Each may do all that those before it may.
+var ranks = []control.Role{control.RoleViewer, control.RoleSupport, control.RoleAdmin}
+
+// Can reports whether the key has the role, or one above it.
+func Can(key *control.Key, least control.Role) bool {
+	return key != nil && slices.Index(ranks, key.Role) >= slices.Index(ranks, least)
+}
+
+func require(key *control.Key, least control.Role) error {
+	if Can(key, least) {
+		return nil
+	}
+	return refusal.New(refusal.Forbidden, "This needs a key with one of the roles %v.", ranks[slices.Index(ranks, least):])
+}
+
+// record writes down a change that was made. Phones and accounts belong in the event's own fields,
+// where masking and erasure find them, and never in the sentence.
+func (s *Service) record(ctx context.Context, key *control.Key, e audit.Event, format string, args ...any) {
+	e.Action, e.Outcome, e.Detail = audit.Admin, audit.Approved, fmt.Sprintf(format, args...)
+	e.App, e.Key, e.PolicyVersion = key.App, key.Name, s.o.Policy.Current().Version
+	s.o.Recorder.Record(ctx, &e)
+}
+
+// Term says how long something lasts: for a time, or until one. The zero Term is for good.
+type Term struct {
+	For     field.Duration `json:"for,omitzero"`
+	Expires time.Time      `json:"expires,omitzero"`
+}
+
+func (t Term) end() (time.Time, error) {
+	switch {
+	case t.For == 0:
+		return t.Expires, nil
+	case !t.Expires.IsZero():
+		return time.Time{}, field.Errorf("for", "give this or expires, not both")
+	default:
+		return time.Now().Add(time.Duration(t.For)).UTC().Truncate(time.Millisecond), nil
+	}
+}
+
+// lasting words an expiry for the end of a sentence.
+func lasting(expires time.Time) string {
+	if expires.IsZero() {
+		return ""
+	}
+	return " for " + roughly(time.Until(expires))
+}
+
+// roughly words a duration no more exactly than a person cares.
+func roughly(d time.Duration) string {
+	const day = 24 * time.Hour
+	switch {
+	case d >= 2*day:
+		d = d.Round(day)
+	case d >= 10*time.Minute:
+		d = d.Round(time.Minute)
+	}
+	return field.Duration(max(d.Round(time.Second), time.Second)).String()
+}
+
+// timeFor returns how long a change of so many things may take.
+func timeFor(things int) time.Duration {
+	if things > MaxBatch {
+		return bulkTimeout
+	}
+	return callTimeout
+}
