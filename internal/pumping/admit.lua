@@ -1,6 +1,7 @@
 -- Counts a send or refuses it. A refusal changes records, but never makes one.
 
 local SAME_ADDRESS = 0.05 -- the weight of a send from the last one's address: an office is not many witnesses
+local SMALL_DEBT = 6 -- past this a pool gives no such discount, or bots would send in bursts
 local PASSES_A_DAY = 2
 
 -- usePass reports whether a known number may skip the tests. Entering a code gives its passes back,
@@ -38,7 +39,7 @@ local function count(scopes, address, unreported, owed)
     if unreported then -- it will never be heard of again, so it passes for an ordinary one
       s.verified, s.runVerified = s.verified + 0.5, s.runVerified + 0.5
     elseif owed and level >= PREFIX then
-      local weight = s.address == address and SAME_ADDRESS or 1
+      local weight = s.address == address and s.score < SMALL_DEBT and SAME_ADDRESS or 1
       s.score, s.pending = s.score + weight, s.pending + weight
     end
   end

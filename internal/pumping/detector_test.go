@@ -255,6 +255,9 @@ func TestWhatItTakes(t *testing.T) {
 		}, 1, [2]int{50, 70}},
 		{"neighbours in an app that reports nothing", (*rig).neighbour, func(s *Send) { s.Unreported = true }, 1, [2]int{3, 6}},
 		{"strangers in an app that reports nothing", (*rig).scattered, func(s *Send) { s.Unreported = true }, 1, never},
+		{"strangers, ten from each address", (*rig).scattered, func(s *Send) {
+			s.IP = netip.AddrFrom4([4]byte{10, 0, 0, s.IP.As4()[3] / 10})
+		}, 1, [2]int{50, 80}},
 		{"known neighbours", (*rig).neighbour, func(s *Send) { s.Returning = true }, 1, never},
 		{"one number", (*rig).neighbour, func(s *Send) { s.Phone, s.Unreported = "+447400123456", true }, 1, never},
 	} {
