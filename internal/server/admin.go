@@ -2,6 +2,7 @@ package server
 
 import (
 	"github.com/otp/otp/internal/admin"
+	"github.com/otp/otp/internal/api/operator"
 	"github.com/otp/otp/internal/audit"
 )
 
@@ -13,4 +14,7 @@ func (s *Server) admin() *admin.Service {
 	})
 }
 
-func (s *Server) addAdmin() error { return nil }
+func (s *Server) addAdmin() error {
+	s.Router.Add(operator.Routes(s.admin(), s.Recorder.Fault)...)
+	return nil
+}
