@@ -59,11 +59,27 @@ func (x *visit) change(ctx context.Context, ref *Ref, what change, status byte) 
 	if err := x.resolve(ref); err != nil {
 		return stored{}, err
 	}
+	if err := x.matchContext(ctx, ref); err != nil {
+		return stored{}, err
+	}
 	c, err := x.amend(ctx, x.who.App, x.at, what, status, "")
 	if err != nil {
 		return stored{}, err
 	}
 	return c, x.refusalFor(&c)
+}
+
+// matchContext refuses an id whose send had another context than the one beside it. The id holds
+// only a hash of the purpose and the context together, so this reads the purpose if none is given.
+func (x *visit) matchContext(ctx context.Context, ref *Ref) error {
+	if ref.ID == "" || ref.Context == "" || ref.Purpose != "" {
+		return nil
+	}
+	c, err := x.amend(ctx, x.who.App, x.at, read, 0, "")
+	if err == nil && x.newest(x.at.phone, x.who.App, c.Purpose, ref.Context).scope != x.at.scope {
+		return notFound()
+	}
+	return err
 }
 
 // Receive records a provider's delivery receipts, and returns the answer that it expects.
