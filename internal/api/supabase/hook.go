@@ -116,9 +116,10 @@ func (h Hook) authenticate(c *api.Call) (app string, body []byte, err error) {
 		return "", nil, err
 	}
 	header := http.Header{}
-	for _, name := range []string{standardwebhooks.HeaderWebhookID, standardwebhooks.HeaderWebhookTimestamp, standardwebhooks.HeaderWebhookSignature} {
-		header.Set(name, c.Get(name))
-	}
+	header.Set(standardwebhooks.HeaderWebhookID, c.Get(standardwebhooks.HeaderWebhookID))
+	header.Set(standardwebhooks.HeaderWebhookTimestamp, c.Get(standardwebhooks.HeaderWebhookTimestamp))
+	// Supabase joins the signatures of several secrets with a comma, where the standard has only a space.
+	header.Set(standardwebhooks.HeaderWebhookSignature, strings.ReplaceAll(c.Get(standardwebhooks.HeaderWebhookSignature), ", ", " "))
 	if signer.Verify(body, header) != nil {
 		return "", nil, unsigned
 	}
