@@ -6,11 +6,14 @@ import (
 
 	"github.com/otp/otp/internal/api/supabase"
 	"github.com/otp/otp/internal/api/testmode"
+	"github.com/otp/otp/internal/api/twilio"
+	"github.com/otp/otp/internal/audit"
 	"github.com/otp/otp/internal/sender"
 )
 
 // addCompatibility adds the calls that other products' clients make, and those of test mode.
 func (s *Server) addCompatibility() error {
+	s.Router.Add(twilio.API{Verify: s.Verify, Admin: s.admin(), Counts: audit.NewReader(s.DB)}.Routes()...)
 	s.Router.Add(supabase.Hook{Verify: s.Verify, Policy: s.Policy.Current, Store: s.Store, Keys: s.Keys, Recorder: s.Recorder}.Route())
 	if s.Settings.Test {
 		s.Log.Warn("test mode: no message is sent, and any app's key can read every code")
