@@ -106,13 +106,9 @@ func (s *Service) Lookup(ctx context.Context, key *control.Key, q Query) (Report
 }
 
 func (q Query) parse(phones phone.Parser) (who subject.Subject, number phone.Number, err error) {
-	switch kind, value := guessKind(q.Text, phones); kind {
-	case control.Phone:
-		q.Phone = value
-	case control.CIDR:
-		q.IP = value
-	case control.Account:
-		q.Account = value
+	if strings.TrimSpace(q.Text) != "" {
+		attribute, value := Guess(q.Text, phones)
+		*map[string]*string{subject.Phone: &q.Phone, subject.IP: &q.IP, subject.Account: &q.Account}[attribute] = value
 	}
 	if strings.TrimSpace(q.Phone+q.IP+q.Account) == "" {
 		return who, number, field.Errorf("phone", "give a phone, an ip or an account")
@@ -127,25 +123,22 @@ func (q Query) parse(phones phone.Parser) (who subject.Subject, number phone.Num
 	return who, number, err
 }
 
-// guessKind takes what is neither an address nor a phone for an account, unless it starts with a
-// +: a mistyped phone deserves its error, and not an account's empty history.
-func guessKind(text string, phones phone.Parser) (control.Kind, string) {
+// Guess says whether text is a phone, an ip or an account, unless it starts with one of those words
+// and a colon. Whatever starts with a + is a phone: a mistyped one deserves its error, and not an
+// account's empty history.
+func Guess(text string, phones phone.Parser) (attribute, value string) {
 	trimmed := strings.TrimSpace(text)
-	if name, value, found := strings.Cut(trimmed, ":"); found {
-		if kind, _ := control.ParseKind(name); kind == control.Phone || kind == control.CIDR || kind == control.Account {
-			return kind, value
-		}
+	name, value, found := strings.Cut(trimmed, ":")
+	if name = strings.ToLower(name); found && (name == subject.Phone || name == subject.IP || name == subject.Account) {
+		return name, strings.TrimSpace(value)
 	}
 	if _, err := subject.ParseIP(trimmed); err == nil {
-		return control.CIDR, trimmed
+		return subject.IP, trimmed
 	}
 	if _, err := audit.ParsePhone(text, phones); err == nil || strings.HasPrefix(trimmed, "+") {
-		return control.Phone, text
+		return subject.Phone, text
 	}
-	if trimmed == "" {
-		return "", ""
-	}
-	return control.Account, trimmed
+	return subject.Account, trimmed
 }
 
 func (s *Service) readCounters(ctx context.Context, p *policy.Policy, who subject.Subject, apps []string, r *Report) error {
