@@ -1,0 +1,177 @@
+// Package dashboard is the operator's pages. It decides nothing: every read and every change goes
+// through package admin with the signed-in key, which enforces roles, masks phones and audits.
+package dashboard
+
+import (
+	"context"
+	"html/template"
+	"net/http"
+	"net/netip"
+	"net/url"
+	"path"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/gofiber/fiber/v2"
+
+	"github.com/otp/otp/internal/admin"
+	"github.com/otp/otp/internal/api"
+	"github.com/otp/otp/internal/control"
+	"github.com/otp/otp/internal/field"
+	"github.com/otp/otp/internal/limits"
+	"github.com/otp/otp/internal/refusal"
+	"github.com/otp/otp/internal/secret"
+	"github.com/otp/otp/internal/telemetry"
+)
+
+const (
+	root = "/dashboard"
+	// readWithin is how long a page waits for a store before it shows what it has.
+	readWithin = 5 * time.Second
+)
+
+// Options are the dashboard's parts.
+type Options struct {
+	Admin    *admin.Service
+	Control  *control.Store // for signing in
+	Keys     *secret.Keyring
+	Limiter  *limits.Limiter
+	Recorder *telemetry.Recorder
+	// Trouble says in a sentence why the instance cannot send, or returns "".
+	Trouble func() string
+
+	TrustedProxies []netip.Prefix
+	TraceURL       string // with {trace_id} in it; may be empty
+	Version        string
+}
+
+type dashboard struct {
+	Options
+	pages map[string]*template.Template
+}
+
+// Routes returns the pages, their forms and their files.
+func Routes(o Options) []api.Route {
+	d := &dashboard{Options: o, pages: parsePages()}
+	get := func(path string, handle func(*api.Call) error) api.Route {
+		return api.Route{Method: http.MethodGet, Path: path, Untraced: true, Handle: guarded(handle), Refuse: d.refuse}
+	}
+	post := func(path string, handle func(*api.Call) error) api.Route {
+		return api.Route{Method: http.MethodPost, Path: path, Handle: guarded(handle), Refuse: d.refuse}
+	}
+	routes := []api.Route{
+		get("/", func(c *api.Call) error { return c.Redirect(root) }),
+		get(root+"/static/:version/:name", serveFile),
+		get(signInPath, d.showSignIn),
+		post(signInPath, d.signIn),
+		post(root+"/sign-out", d.signedIn(signOut)),
+		get(root, d.signedIn(showOverview)),
+		get(root+"/rejections", d.signedIn(showRejections)),
+		get(root+"/lookup", d.signedIn(showLookup)),
+		get(root+"/policy", d.signedIn(showPolicy)),
+	}
+	for name, apply := range changes {
+		routes = append(routes, post(root+"/"+name, d.signedIn(apply.serve)))
+	}
+	return append(routes, get(root+"/*", func(*api.Call) error { return errNoPage }))
+}
+
+var (
+	errNoPage = refusal.New(refusal.NotFound, "There is no such page.")
+	errForged = refusal.New(refusal.Forbidden, "This form is from another site or an earlier session, so nothing was changed. Reload the page and try again.")
+)
+
+// guarded sets the headers that every answer has, and turns away other sites' forms.
+func guarded(handle func(*api.Call) error) func(*api.Call) error {
+	return func(c *api.Call) error {
+		c.Set(fiber.HeaderContentSecurityPolicy, "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; "+
+			"connect-src 'self'; form-action 'self'; base-uri 'none'; frame-ancestors 'none'")
+		c.Set(fiber.HeaderCacheControl, "no-store")
+		c.Set(fiber.HeaderXContentTypeOptions, "nosniff")
+		c.Set(fiber.HeaderReferrerPolicy, "same-origin") // an address may hold a phone
+		if c.Method() == http.MethodPost && fromElsewhere(c) {
+			return errForged
+		}
+		return handle(c)
+	}
+}
+
+// visit is a request by somebody who is signed in.
+type visit struct {
+	*dashboard
+	*api.Call
+	session session
+	key     *control.Key
+	form    url.Values // the query of a GET, or the body of a POST
+}
+
+func (d *dashboard) signedIn(handle func(*visit) error) func(*api.Call) error {
+	return func(c *api.Call) (err error) {
+		v := &visit{dashboard: d, Call: c}
+		if v.form, err = readForm(c); err != nil {
+			return err
+		}
+		next, posted := c.OriginalURL(), c.Method() == http.MethodPost
+		if posted {
+			next = v.form.Get("back")
+		}
+		if v.session, v.key = d.resume(c); v.key == nil {
+			if next = inside(next); next == root {
+				next = ""
+			}
+			return c.Redirect(link("sign-in", "next", next), http.StatusSeeOther)
+		}
+		if posted && !v.session.issued(v.form.Get("csrf")) {
+			return errForged
+		}
+		return handle(v)
+	}
+}
+
+// readForm returns values of their own, which outlive fiber's buffers.
+func readForm(c *api.Call) (form url.Values, err error) {
+	encoded := c.Request().URI().QueryString()
+	if c.Method() == http.MethodPost {
+		if encoded, err = c.Payload(fiber.MIMEApplicationForm); err != nil {
+			return nil, err
+		}
+	}
+	if form, err = url.ParseQuery(string(encoded)); err != nil {
+		return nil, field.Errorf("query", "is not URL-encoded")
+	}
+	return form, nil
+}
+
+// inside returns the address if it is one of the dashboard's, and otherwise the overview's.
+func inside(target string) string {
+	u, err := url.Parse(target)
+	if err != nil || u.Scheme != "" || u.Host != "" || !strings.HasPrefix(path.Clean(u.Path)+"/", root+"/") {
+		return root
+	}
+	return address(path.Clean(u.Path), u.Query())
+}
+
+// read is one of a page's calls to a store.
+type read func(context.Context) error
+
+// gather makes the reads at once, and returns how each ended.
+func (v *visit) gather(reads ...read) []error {
+	ctx, cancel := context.WithTimeout(v.Traced, readWithin)
+	defer cancel()
+	errs := make([]error, len(reads))
+	var group sync.WaitGroup
+	for i, read := range reads {
+		group.Go(func() { errs[i] = read(ctx) })
+	}
+	group.Wait()
+	return errs
+}
+
+// into makes a read of a method of admin.Service.
+func into[Q, T any](result *T, method func(context.Context, *control.Key, Q) (T, error), key *control.Key, query Q) read {
+	return func(ctx context.Context) (err error) {
+		*result, err = method(ctx, key, query)
+		return err
+	}
+}

@@ -1,0 +1,156 @@
+package dashboard
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/go-json-experiment/json"
+
+	"github.com/otp/otp/internal/admin"
+	"github.com/otp/otp/internal/audit"
+	"github.com/otp/otp/internal/control"
+	"github.com/otp/otp/internal/pumping"
+)
+
+// period is a span that the overview can show. Its step is one that the audit log keeps sums of.
+type period struct {
+	Name, Phrase        string
+	span, step, refresh time.Duration
+}
+
+const day = 24 * time.Hour
+
+var periods = []period{
+	{"1h", "the last hour", time.Hour, time.Minute, 3 * time.Second},
+	{"24h", "the last 24 hours", day, time.Hour, 3 * time.Second},
+	{"7d", "the last 7 days", 7 * day, 4 * time.Hour, 30 * time.Second},
+	{"30d", "the last 30 days", 30 * day, day, 30 * time.Second},
+}
+
+// How many rows the overview's lists have.
+const (
+	shownBlocks    = 4
+	shownCauses    = 7
+	shownCountries = 7
+	shownLeaders   = 5
+)
+
+type overviewPage struct {
+	frame
+	Periods []period
+	Period  period
+	Policy  admin.Policy
+
+	NoDatabase, NoRedis bool
+
+	breakdown
+	Traffic, Refusals string // the charts' series
+	Ranges, IPs       []audit.Leader
+	Lockdowns         control.Page
+	Blocks            []pumping.Block
+	MoreBlocks        int64
+	Budgets           []admin.Budget
+	Providers         []admin.Provider
+}
+
+func showOverview(v *visit) (err error) {
+	p := overviewPage{frame: v.page("Overview"), Periods: periods, Period: periods[1]}
+	if i := slices.IndexFunc(periods, func(p period) bool { return p.Name == v.value("period") }); i >= 0 {
+		p.Period = periods[i]
+	}
+	p.Refresh = p.Period.refresh
+	if p.Policy, err = v.policy(&p.frame); err != nil {
+		return err
+	}
+	if p.Providers, err = v.Admin.Providers(v.key); err != nil {
+		return err
+	}
+
+	// The span ends with the step that is under way.
+	to := time.Now().Truncate(p.Period.step).Add(p.Period.step)
+	during := audit.Filter{From: to.Add(-p.Period.span), To: to}
+	refused := audit.Filter{From: during.From, To: to, Outcome: audit.Rejected, Limit: shownLeaders}
+	var (
+		series, totals audit.Counts
+		uses           []audit.AddressUse
+	)
+	errs := v.gather(
+		func(ctx context.Context) (err error) { p.Blocks, err = v.Admin.Blocks(ctx, v.key); return err },
+		func(ctx context.Context) (err error) { p.Budgets, err = v.Admin.Budgets(ctx, v.key); return err },
+		into(&series, v.Admin.Counts, v.key, audit.CountQuery{Filter: during, Step: p.Period.step, By: []string{"action", "outcome"}}),
+		into(&totals, v.Admin.Counts, v.key, audit.CountQuery{Filter: during, Step: p.Period.step, By: breakdownBy, Total: true}),
+		into(&p.Ranges, v.Admin.Top, v.key, audit.TopQuery{Filter: refused, By: audit.Ranges}),
+		into(&p.IPs, v.Admin.Top, v.key, audit.TopQuery{Filter: refused, By: audit.IPs}),
+		into(&uses, v.Admin.AddressUse, v.key, time.Now().Add(-day)),
+		into(&p.Lockdowns, v.Admin.Entries, v.key, control.Query{List: control.Lockdown}),
+	)
+	p.NoRedis = v.failed(&p.frame, notice{warn, "Blocks and budgets are not shown.", "They are kept in Redis, which does not answer."}, errs[:2]...)
+	if p.NoDatabase = v.failed(&p.frame, databaseAway, errs[2:]...); !p.NoDatabase {
+		p.breakdown = breakDown(totals.Counts)
+	}
+	if p.Total != (tally{}) {
+		p.Traffic, p.Refusals = charts(series)
+	}
+	p.Notices = append(p.Notices, addressNotices(uses)...)
+	if len(p.Blocks) > shownBlocks && v.value("blocks") != "all" {
+		p.Blocks, p.MoreBlocks = p.Blocks[:shownBlocks], int64(len(p.Blocks)-shownBlocks)
+	}
+	return v.render(v.Call, "overview", &p)
+}
+
+// LockedDown reports whether a country is.
+func (p *overviewPage) LockedDown(country string) bool {
+	return slices.ContainsFunc(p.Lockdowns.Entries, func(e control.Entry) bool { return e.Value == country })
+}
+
+// RangeOf returns a block's numbers as a list would have them.
+func (*overviewPage) RangeOf(b pumping.Block) control.Entry {
+	return control.Entry{Kind: control.Prefix, Value: b.Scope}
+}
+
+// policy returns the one in force, and tells the reader if that is not the file's.
+func (v *visit) policy(f *frame) (admin.Policy, error) {
+	p, err := v.Admin.Policy(v.key)
+	if p.Error != "" {
+		f.Notices = append(f.Notices, notice{warn, "The last good policy is still in force.", p.Error})
+	}
+	return p, err
+}
+
+// charts returns the series of the two charts, with a zero for each step that has no count.
+func charts(c audit.Counts) (traffic, refusals string) {
+	step := time.Duration(c.Step)
+	steps := make([]tally, c.To.Sub(c.From)/step)
+	for _, count := range c.Counts {
+		steps[count.At.Sub(c.From)/step].add(&count)
+	}
+	var times, sent, verified, rejected []int64
+	for i, t := range steps {
+		times = append(times, c.From.Add(time.Duration(i)*step).Unix())
+		sent, verified, rejected = append(sent, t.Sent), append(verified, t.Verified), append(rejected, t.Rejected)
+	}
+	encode := func(series ...[]int64) string {
+		text, _ := json.Marshal(series) // numbers always encode
+		return string(text)
+	}
+	return encode(times, sent, verified), encode(times, rejected)
+}
+
+// addressNotices warns of apps whose sends defeat the limits by IP.
+func addressNotices(uses []audit.AddressUse) (notices []notice) {
+	const enough = 20 // fewer sends may be one developer's
+	for _, use := range uses {
+		switch {
+		case use.Sent < enough:
+		case 2*use.WithoutIP > use.Sent:
+			notices = append(notices, notice{warn, fmt.Sprintf("The app %s sends no IP.", use.App),
+				percent(use.WithoutIP, use.Sent) + " of its sends in the last day had none, and the limits by IP do not protect those."})
+		case use.OnlyIP != "":
+			notices = append(notices, notice{warn, fmt.Sprintf("The app %s always sends the same IP, %s.", use.App, use.OnlyIP),
+				"If that is its server or its proxy, all its users share one allowance. Pass the end user's address."})
+		}
+	}
+	return notices
+}

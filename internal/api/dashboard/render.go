@@ -1,0 +1,164 @@
+package dashboard
+
+import (
+	"bytes"
+	"cmp"
+	"crypto/sha256"
+	"embed"
+	"encoding/hex"
+	"html/template"
+	"io/fs"
+	"path"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/gofiber/fiber/v2"
+
+	"github.com/otp/otp/internal/admin"
+	"github.com/otp/otp/internal/api"
+	"github.com/otp/otp/internal/control"
+	"github.com/otp/otp/internal/refusal"
+)
+
+//go:embed static templates
+var files embed.FS
+
+// filesVersion is in each static file's address, so that a browser may keep the file for good.
+var filesVersion = func() string {
+	hash := sha256.New()
+	names, _ := fs.Glob(files, "static/*")
+	for _, name := range names {
+		content, _ := files.ReadFile(name)
+		hash.Write(content)
+	}
+	return hex.EncodeToString(hash.Sum(nil)[:6])
+}()
+
+func serveFile(c *api.Call) error {
+	content, err := files.ReadFile("static/" + c.Params("name"))
+	if err != nil {
+		return errNoPage
+	}
+	if c.Params("version") == filesVersion { // during an upgrade, another instance's page may ask
+		c.Set(fiber.HeaderCacheControl, "max-age=31536000, immutable")
+	}
+	return c.Type(path.Ext(c.Params("name")), "utf-8").Send(content)
+}
+
+func parsePages() map[string]*template.Template {
+	functions := template.FuncMap{
+		"number": number, "plural": plural, "money": money, "percent": percent, "amount": amount,
+		"ago": ago, "until": until, "per": per, "country": countryName, "entry": entryName, "link": link,
+		"share":  func(of1 float64) string { return percent(int64(of1*1e6), 1e6) },
+		"masked": func(text string) bool { return strings.Contains(text, "**") },
+		"static": func(name string) string { return root + "/static/" + filesVersion + "/" + name },
+		"args": func(pairs ...any) map[string]any {
+			args := map[string]any{}
+			for pair := range slices.Chunk(pairs, 2) {
+				args[pair[0].(string)] = pair[1]
+			}
+			return args
+		},
+	}
+	pages := map[string]*template.Template{}
+	for _, name := range []string{"signin", "problem", "overview", "rejections", "lookup", "policy"} {
+		pages[name] = template.Must(template.New("layout.html").Funcs(functions).
+			ParseFS(files, "templates/layout.html", "templates/parts.html", "templates/"+name+".html"))
+	}
+	return pages
+}
+
+func (d *dashboard) render(c *api.Call, name string, page any) error {
+	var html bytes.Buffer
+	if err := d.pages[name].Execute(&html, page); err != nil {
+		return &refusal.Refusal{Code: refusal.Internal, Detail: "The page could not be drawn.", Cause: err}
+	}
+	return c.Type("html", "utf-8").Send(html.Bytes())
+}
+
+func (d *dashboard) refuse(c *api.Call, r *refusal.Refusal) error {
+	c.Status(api.StatusOf(r.Code))
+	f := d.frame(c, "That did not work")
+	f.Notices = []notice{{Text: r.Detail}}
+	return d.render(c, "problem", &f)
+}
+
+// tone is the class that colors something by what it means.
+type tone string
+
+const (
+	plain tone = "plain"
+	info  tone = "info"
+	good  tone = "good"
+	warn  tone = "warn"
+	bad   tone = "bad"
+)
+
+type notice struct {
+	Tone       tone
+	Lead, Text string
+}
+
+// frame is what every page has.
+type frame struct {
+	Title, Theme, Version string
+	Notices               []notice
+
+	Key        *control.Key // nil unless signed in
+	CSRF, Here string
+	Flash      *notice // how the change before this page ended
+	Refresh    time.Duration
+}
+
+// CanLookUp and CanChange only hide what package admin would refuse.
+func (f *frame) CanLookUp() bool { return admin.Can(f.Key, control.RoleSupport) }
+func (f *frame) CanChange() bool { return admin.Can(f.Key, control.RoleAdmin) }
+
+func (d *dashboard) frame(c *api.Call, title string) frame {
+	return frame{Title: title, Theme: c.Cookies(themeCookie), Version: d.Version}
+}
+
+// page returns the frame of a page for somebody who is signed in.
+func (v *visit) page(title string) frame {
+	f := v.frame(v.Call, title)
+	f.Key, f.CSRF, f.Here = v.key, v.session.CSRF, inside(v.OriginalURL())
+	// Another tab's refresh must not use up the message.
+	if flash, ok := unseal[notice](v.dashboard, v.Call, flashCookie); ok && v.Get("X-Refresh") == "" {
+		f.Flash = &flash
+		clearCookie(v.Call, flashCookie)
+	}
+	if trouble := v.Trouble(); trouble != "" {
+		f.Notices = append(f.Notices, notice{bad, trouble, "No code is sent until that is put right."})
+	}
+	return f
+}
+
+var databaseAway = notice{warn, "The database does not answer.",
+	"Codes are still sent and checked. Events wait in each instance's journal, and show here once it is back."}
+
+// failed reports whether any of the reads did, and then tells the reader why: with the refusal
+// if it was the request's fault, and otherwise with away.
+func (v *visit) failed(f *frame, away notice, errs ...error) bool {
+	refused := refusal.From(cmp.Or(errs...))
+	switch {
+	case refused == nil:
+		return false
+	case refused.Cause == nil:
+		v.Status(api.StatusOf(refused.Code))
+		away = notice{Tone: bad, Text: sentence(refused.Detail)}
+	}
+	v.Recorder.Fault(v.Traced, "the dashboard could not read a store", refused.Cause)
+	if !slices.Contains(f.Notices, away) {
+		f.Notices = append(f.Notices, away)
+	}
+	return true
+}
+
+// sentence gives a field's error a capital and a full stop.
+func sentence(text string) string {
+	if text != "" && text[0] >= 'a' && text[0] <= 'z' {
+		text = strings.ToUpper(text[:1]) + text[1:]
+	}
+	return strings.TrimSuffix(text, ".") + "."
+}

@@ -1,0 +1,93 @@
+package dashboard
+
+import (
+	"crypto/rand"
+	"crypto/subtle"
+	"encoding/base64"
+	"net/http"
+	"strings"
+	"time"
+
+	"github.com/go-json-experiment/json"
+	"github.com/gofiber/fiber/v2"
+
+	"github.com/otp/otp/internal/api"
+	"github.com/otp/otp/internal/control"
+)
+
+const (
+	sessionCookie = "otp_session"
+	flashCookie   = "otp_flash"
+	themeCookie   = "otp_theme" // set by the script
+
+	sessionLife = 12 * time.Hour
+	flashLife   = time.Minute
+)
+
+// session is all in its cookie, so that every instance honors it, whichever store is away.
+type session struct {
+	KeyID string
+	// KeyMark ends the session when a key from the settings, which keeps its ID, gets another token.
+	KeyMark string
+	CSRF    string
+}
+
+func (d *dashboard) startSession(c *api.Call, key *control.Key) error {
+	return seal(d, c, sessionCookie, session{key.ID, d.mark(key), rand.Text()}, sessionLife)
+}
+
+// resume returns the request's session and its key, which is nil if nobody is signed in.
+func (d *dashboard) resume(c *api.Call) (session, *control.Key) {
+	if s, ok := unseal[session](d, c, sessionCookie); ok {
+		if key, ok := d.Control.Key(s.KeyID); ok && d.mark(key) == s.KeyMark {
+			return s, key
+		}
+	}
+	return session{}, nil
+}
+
+func (d *dashboard) mark(key *control.Key) string { return d.Keys.Name("session", string(key.Hash[:])) }
+
+func (s session) issued(token string) bool {
+	return subtle.ConstantTimeCompare([]byte(token), []byte(s.CSRF)) == 1
+}
+
+// fromElsewhere reports whether the browser says that another site made the request. Browsers
+// say so over HTTPS and on loopback. It is all that guards signing in, which has no token yet.
+func fromElsewhere(c *api.Call) bool {
+	site := c.Get("Sec-Fetch-Site")
+	return site != "" && site != "same-origin" && site != "none"
+}
+
+// envelope carries its own expiry, since a cookie's is only advice to the browser.
+type envelope[T any] struct {
+	Value   T
+	Expires time.Time
+}
+
+func seal[T any](d *dashboard, c *api.Call, name string, value T, life time.Duration) error {
+	plain, err := json.Marshal(envelope[T]{value, time.Now().Add(life)})
+	if err == nil {
+		setCookie(c, name, base64.RawURLEncoding.EncodeToString(d.Keys.Seal(plain, name)), int(life.Seconds()))
+	}
+	return err
+}
+
+func unseal[T any](d *dashboard, c *api.Call, name string) (T, bool) {
+	var e envelope[T]
+	sealed, _ := base64.RawURLEncoding.DecodeString(c.Cookies(name)) // what does not decode does not open
+	plain, ok := d.Keys.Open(sealed, name)
+	ok = ok && json.Unmarshal(plain, &e) == nil && time.Now().Before(e.Expires)
+	return e.Value, ok
+}
+
+func clearCookie(c *api.Call, name string) { setCookie(c, name, "", -1) }
+
+// setCookie uses SameSite=Lax, so that a link in an alert opens signed in; no GET changes anything.
+// The headers that say HTTPS are believed from anybody, since they can only make a cookie stricter.
+func setCookie(c *api.Call, name, value string, maxAge int) {
+	secure := c.Context().IsTLS() || strings.HasPrefix(c.Get(fiber.HeaderOrigin), "https:") ||
+		strings.HasPrefix(strings.ToLower(c.Get(fiber.HeaderXForwardedProto)), "https")
+	cookie := http.Cookie{Name: name, Value: value, Path: root, MaxAge: maxAge, HttpOnly: true, Secure: secure, SameSite: http.SameSiteLaxMode}
+	c.Response().Header.Add(fiber.HeaderSetCookie, cookie.String())
+}

@@ -1,0 +1,90 @@
+package dashboard
+
+import (
+	"net/http"
+	"net/netip"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/gofiber/fiber/v2"
+
+	"github.com/otp/otp/internal/api"
+	"github.com/otp/otp/internal/audit"
+	"github.com/otp/otp/internal/limits"
+	"github.com/otp/otp/internal/refusal"
+	"github.com/otp/otp/internal/subject"
+)
+
+const signInPath = root + "/sign-in"
+
+// wrongKeys counts failures alone, and a right key never meets it. So neither a stranger behind the
+// operators' address nor an outage of Redis keeps them out. It is their length that makes keys unguessable.
+var wrongKeys, _ = limits.NewStack("dashboard", []limits.Rule{{
+	Name: "sign-in", By: []string{subject.IP}, Shared: true, Mode: limits.Enforce,
+	Algorithm: limits.SlidingWindow, Limit: 10, Per: 5 * time.Minute,
+}})
+
+type signInPage struct {
+	frame
+	Next, Problem string
+}
+
+func (d *dashboard) showSignIn(c *api.Call) error {
+	return d.render(c, "signin", &signInPage{frame: d.frame(c, "Sign in"), Next: inside(c.Query("next"))})
+}
+
+func (d *dashboard) signIn(c *api.Call) error {
+	form, err := readForm(c)
+	if err != nil {
+		return err
+	}
+	next := inside(form.Get("next"))
+	e := audit.Event{Action: audit.Admin, IP: d.client(c).String()}
+	key, known := d.Control.Authenticate(strings.Trim(form.Get("key"), " \t\r\n\uFEFF"))
+	if known && slices.Contains(api.Viewers, key.Role) {
+		e.App, e.Key, e.Outcome, e.Code, e.Detail = key.App, key.Name, audit.Approved, signInCode, "Signed in to the dashboard."
+		d.Recorder.Record(c.Traced, &e)
+		if err := d.startSession(c, key); err != nil {
+			return err
+		}
+		return c.Redirect(next, http.StatusSeeOther)
+	}
+
+	refused := refusal.New(refusal.Unauthorized, "That key is wrong, or has been revoked.")
+	if known {
+		refused = refusal.New(refusal.Forbidden, "That is an app's key. Sign in with a viewer, support or admin key.")
+	}
+	decision, err := d.Limiter.Spend(c.Traced, &limits.Request{Stack: wrongKeys, Subject: subject.Subject{IP: d.client(c)}})
+	if err == nil && decision.Refusal != nil {
+		refused = refusal.Limited(refusal.RateLimited, decision.Refusal)
+		refused.Detail = "Too many wrong keys have come from your address. Check yours, or try again in " + span(decision.Refusal.Wait) + "."
+		c.RateLimit(decision.Refusal)
+	}
+	c.Status(api.StatusOf(d.Recorder.Refused(c.Traced, &e, refused).Code))
+	return d.render(c, "signin", &signInPage{d.frame(c, "Sign in"), next, refused.Detail})
+}
+
+// signInCode is the audit log's code for a sign-in.
+const signInCode = "sign_in"
+
+func signOut(v *visit) error {
+	clearCookie(v.Call, sessionCookie)
+	return v.Redirect(signInPath, http.StatusSeeOther)
+}
+
+// client returns the rightmost address on the request's way that is no trusted proxy.
+func (d *dashboard) client(c *api.Call) netip.Addr {
+	client, _ := netip.AddrFromSlice(c.Context().RemoteIP())
+	client = client.Unmap()
+	for _, line := range slices.Backward(c.Request().Header.PeekAll(fiber.HeaderXForwardedFor)) {
+		for _, text := range slices.Backward(strings.Split(string(line), ",")) {
+			hop, err := subject.ParseIP(text)
+			if err != nil || !slices.ContainsFunc(d.TrustedProxies, func(proxy netip.Prefix) bool { return proxy.Contains(client) }) {
+				return client
+			}
+			client = hop
+		}
+	}
+	return client
+}
