@@ -139,7 +139,7 @@ func (s *server) probe(ctx context.Context) error {
 		return err
 	}
 	s.silent.Store(false)
-	s.replicas.observe(info)
+	s.replicas.observe(ctx, info, &s.opts)
 	if info["loading"] == "1" {
 		return errors.New("redis is loading its data")
 	}

@@ -41,6 +41,8 @@ type Options struct {
 	// Clock, if set, replaces Redis's time in every script but redis_rate's.
 	Clock  func() time.Time
 	Logger *slog.Logger
+
+	trusted trust // set by Connect, where there are sentinels to ask
 }
 
 // Call is one run of a script.

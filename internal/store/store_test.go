@@ -167,6 +167,11 @@ func TestConnectRefuses(t *testing.T) {
 	if err == nil || strings.Contains(err.Error(), "hunter2") {
 		t.Errorf("a broken URL gave %v", err)
 	}
+
+	_, err = store.Connect(t.Context(), store.Options{URL: evicting + "?master_name=otp&route_randomly=true", Mode: store.Sentinel})
+	if err == nil || !strings.Contains(err.Error(), "route_randomly") {
+		t.Errorf("a Sentinel URL that spreads calls over replicas gave %v", err)
+	}
 }
 
 func TestDurableWritesSurviveAFailover(t *testing.T) {
@@ -200,4 +205,21 @@ func TestDurableWritesSurviveAFailover(t *testing.T) {
 	if n, err := count(t, s, "a"); err != nil || n-1 < confirmed.Load() || n-1 > attempted.Load() {
 		t.Errorf("the new master holds %d writes (%v) of %d confirmed and %d attempted", n-1, err, confirmed.Load(), attempted.Load())
 	}
+}
+
+func TestDurableWritesGoOnWithoutALostReplica(t *testing.T) {
+	t.Parallel()
+	sentinel := testenv.Sentinel(t)
+	sentinel.Set("down-after-milliseconds", 60_000)
+	s := storetest.Connect(t, store.Options{URL: sentinel.URL, Mode: store.Sentinel})
+	confirmed := func() bool {
+		call := &store.Call{Script: increment, Keys: []string{store.Key("a", "n")}, Durable: true}
+		return s.RunAll(t.Context(), call) == nil && call.Replicated
+	}
+	testenv.Eventually(t, "a durable write", confirmed)
+	sentinel.Nodes[1].Stop()
+	if confirmed() {
+		t.Error("a write was confirmed without a replica that had only just left")
+	}
+	testenv.Eventually(t, "the sentinels to vouch for the master", confirmed)
 }
