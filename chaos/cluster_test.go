@@ -3,6 +3,7 @@ package chaos
 import (
 	"net"
 	"slices"
+	"strconv"
 	"strings"
 	"testing"
 
@@ -15,22 +16,80 @@ func TestCluster(t *testing.T) {
 	t.Parallel()
 	cluster := testenv.Cluster(t, appendOnly...)
 	w := newWorld(t, "cluster", cluster.URL, testenv.Postgres(t))
-	w.survive(
-		fault{"resharding", func() {
+	anyMaster := func() *testenv.RedisServer { return cluster.Nodes[w.random.IntN(len(cluster.Nodes))] }
+	faults := []fault{
+		{"resharding", func() {
 			for i, from := range cluster.Nodes {
 				w.moveSlots(cluster, from, cluster.Nodes[(i+1)%len(cluster.Nodes)])
 			}
 		}},
-		fault{"one master killed", func() {
-			node := cluster.Nodes[w.random.IntN(len(cluster.Nodes))]
+		{"one master killed", func() {
+			node := anyMaster()
 			node.Stop()
 			w.dwell()
 			node.Start()
-			testenv.Eventually(w.t, "the master to serve", func() bool {
-				return strings.Contains(node.Client().ClusterInfo(t.Context()).Val(), "cluster_state:ok")
-			})
+			w.awaitCluster(node)
 		}},
-	)
+	}
+	if *long {
+		faults = append(faults, w.failoverInCluster(cluster), fault{"one master hung", func() {
+			node := anyMaster()
+			node.Freeze()
+			w.dwell()
+			node.Thaw()
+		}})
+	}
+	w.survive(faults...)
+}
+
+func (w *world) awaitCluster(node *testenv.RedisServer) {
+	testenv.Eventually(w.t, "a node to find its cluster whole", func() bool {
+		return strings.Contains(node.Client().ClusterInfo(w.t.Context()).Val(), "cluster_state:ok")
+	})
+}
+
+// failoverInCluster gives the first master a replica. Each fault swaps the two.
+func (w *world) failoverInCluster(cluster *testenv.RedisCluster) fault {
+	ctx, replica := w.t.Context(), testenv.Redis(w.t, append([]string{"--cluster-enabled", "yes"}, appendOnly...)...)
+	for _, node := range cluster.Nodes {
+		host, port, _ := net.SplitHostPort(node.Addr)
+		must(w.t, replica.Client().ClusterMeet(ctx, host, port).Err())
+	}
+	testenv.Eventually(w.t, "the replica to meet its master", func() bool {
+		return replica.Client().ClusterReplicate(ctx, cluster.Nodes[0].Client().ClusterMyID(ctx).Val()).Err() == nil
+	})
+	replication := func(node *testenv.RedisServer, field string) string {
+		return node.Client().InfoMap(ctx, "replication").Item("Replication", field)
+	}
+	offset := func(node *testenv.RedisServer) int {
+		n, _ := strconv.Atoi(replication(node, "master_repl_offset"))
+		return n
+	}
+	catchUp := func() {
+		written := offset(cluster.Nodes[0])
+		testenv.Eventually(w.t, "the replica to catch up", func() bool {
+			return replication(replica, "master_link_status") == "up" && offset(replica) >= written
+		})
+	}
+	suspectAfter := func(milliseconds string) {
+		for _, node := range cluster.Nodes {
+			must(w.t, node.Client().ConfigSet(ctx, "cluster-node-timeout", milliseconds).Err())
+		}
+	}
+	catchUp()
+
+	return fault{"a master replaced by its replica", func() {
+		deposed := excuse(&w.history.unreplicated)
+		catchUp()
+		cluster.Nodes[0].Stop()
+		deposed()
+		cluster.Nodes[0], replica = replica, cluster.Nodes[0]
+		suspectAfter("2000")
+		testenv.Eventually(w.t, "a new master", func() bool { return replication(cluster.Nodes[0], "role") == "master" })
+		suspectAfter("15000")
+		replica.Start()
+		catchUp()
+	}}
 }
 
 // moveSlots takes the steps of `redis-cli --cluster reshard`, but for many slots at once, and lets

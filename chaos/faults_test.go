@@ -102,6 +102,12 @@ func (w *world) stopPostgres(postgres *testenv.PostgresInstance) fault {
 		w.crash(w.random.IntN(instanceCount), func() {})
 		w.awaitService()
 		postgres.Start()
+		for _, in := range w.instances {
+			shipped := in.metric("otp_audit_shipped_total")
+			testenv.Eventually(w.t, "shipping to resume", func() bool {
+				return len(in.journals()) == 1 && in.metric("otp_audit_shipped_total") > shipped
+			})
+		}
 	}}
 }
 

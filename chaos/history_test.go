@@ -2,7 +2,6 @@ package chaos
 
 import (
 	"net/http"
-	"slices"
 	"time"
 )
 
@@ -27,7 +26,17 @@ func (s span) overlaps(other span) bool {
 
 type spans []span
 
-func (all spans) overlap(s span) bool { return slices.ContainsFunc(all, s.overlaps) }
+// count returns how many of them overlap s.
+func (all spans) count(s span) (n int) {
+	for _, other := range all {
+		if s.overlaps(other) {
+			n++
+		}
+	}
+	return n
+}
+
+func (all spans) overlap(s span) bool { return all.count(s) > 0 }
 
 // kind is a call's path.
 type kind string
@@ -37,6 +46,7 @@ const (
 	check  kind = "/v1/verifications/check"
 	spend  kind = "/v1/limits/pay"
 	refund kind = "/v1/limits/pay/refund"
+	search kind = "/v1/limits/search"
 )
 
 // request is what a client asks.
@@ -102,7 +112,7 @@ func newEvent(action, subject, problem string) event {
 
 // event returns the audit event of a call, and whether its answer promises one.
 func (c *call) event() (event, bool) {
-	action := map[kind]string{send: "send", check: "check", spend: "limit", refund: "limit"}[c.kind]
+	action := map[kind]string{send: "send", check: "check", spend: "limit", refund: "limit", search: "limit"}[c.kind]
 	unlogged := c.got.replayed || action == "limit" && c.granted()
 	return newEvent(action, c.To+c.Account, c.got.Problem), c.answered() && !unlogged
 }

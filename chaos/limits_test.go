@@ -14,16 +14,18 @@ type rule struct {
 	bucket          bool
 }
 
-// The limits are low, so that the load presses on each. Those of an hour outlast every fault.
+// The limits are low, so that the load presses on all but the first. Those of an hour outlast every fault.
 var rules = []rule{
 	{stack: "send", name: "global", limit: 200, per: time.Second, bucket: true},
 	{stack: "send", name: "phone-minute", by: "phone", limit: 2, per: time.Second},
 	{stack: "send", name: "phone-hour", by: "phone", limit: 3, per: time.Hour},
 	{stack: "send", name: "ip-minute", by: "ip", limit: 4, per: 2 * time.Second},
 	{stack: "check", name: "guess-hour", by: "phone", limit: 4, per: time.Hour},
-	{stack: "pay", name: "pay-all", limit: 10, per: time.Second, bucket: true},
 	{stack: "pay", name: "pay-account", by: "account", limit: 3, per: time.Hour},
 	{stack: "pay", name: "pay-ip", by: "ip", limit: 4, per: 2 * time.Second},
+	// Searches are never refunded: a token that comes back late would blur the bucket's bound.
+	{stack: "search", name: "search-all", limit: 4, per: time.Second, bucket: true},
+	{stack: "search", name: "search-ip", by: "ip", limit: 2, per: time.Hour},
 }
 
 const guessesPerCode = 3
@@ -44,9 +46,10 @@ type admission struct {
 	subjects map[string]string // by attribute; "" stands for the global counter
 }
 
+// checkLimits holds each rule to its limit, but for what a failover may have forgotten. With that
+// counted too, it allows the limit once more for each failover, since each master keeps to it.
 func (h *history) checkLimits(b breaches) {
 	admissions := slices.Concat(h.admittedCalls(), h.admittedMessages(b))
-	admissions = slices.DeleteFunc(admissions, func(a admission) bool { return h.unreplicated.overlap(a.span) })
 	slices.SortFunc(admissions, func(a, b admission) int { return a.end.Compare(b.end) })
 
 	guesses := rule{stack: "check", name: "codes.guesses", by: "code", limit: guessesPerCode, per: time.Hour}
@@ -58,8 +61,10 @@ func (h *history) checkLimits(b breaches) {
 			}
 		}
 		for subject, spent := range counters {
-			if count, within := r.excess(spent); count > 0 {
+			if count, within := r.excess(slices.DeleteFunc(slices.Clone(spent), h.unreplicated.overlap), nil); count > 0 {
 				b.add(limitsHold, "%s admitted %d for %q within %v", r.name, count, subject, within)
+			} else if count, within := r.excess(spent, h.unreplicated); count > 0 {
+				b.add(limitsHold, "%s admitted %d for %q within %v, more than its failovers explain", r.name, count, subject, within)
 			}
 		}
 	}
@@ -67,14 +72,14 @@ func (h *history) checkLimits(b breaches) {
 
 // excess looks for a stretch of time that wholly holds more spans than the rule allows in it.
 // The spans are in the order of their ends.
-func (r rule) excess(spent spans) (count int, within time.Duration) {
+func (r rule) excess(spent, failovers spans) (count int, within time.Duration) {
 	for _, first := range spent {
 		count = 0
 		for _, s := range spent {
 			if s.start.Before(first.start) {
 				continue
 			}
-			if count, within = count+1, s.end.Sub(first.start); count > r.allows(within) {
+			if count, within = count+1, s.end.Sub(first.start); count > r.allows(within)*(1+failovers.count(span{first.start, s.end})) {
 				return count, within
 			}
 		}
@@ -94,7 +99,9 @@ func (h *history) admittedCalls() (admissions []admission) {
 		case c.kind == check && c.got.status == http.StatusUnprocessableEntity:
 			admissions = append(admissions, admission{c.span, "check", map[string]string{"phone": c.To, "code": c.ID}})
 		case c.kind == spend && c.granted() && !refunded[c.got.Ticket]:
-			admissions = append(admissions, admission{c.span, "pay", map[string]string{"": "", "ip": c.IP, "account": c.Account}})
+			admissions = append(admissions, admission{c.span, "pay", map[string]string{"ip": c.IP, "account": c.Account}})
+		case c.kind == search && c.granted():
+			admissions = append(admissions, admission{c.span, "search", map[string]string{"": "", "ip": c.IP}})
 		}
 	}
 	return admissions

@@ -80,7 +80,7 @@ func (w *world) startLoad() (stop func()) {
 	var group sync.WaitGroup
 	for range people {
 		p := &person{world: w, pace: pace, random: rand.New(rand.NewPCG(w.random.Uint64(), 0))}
-		stories := []func(){p.signIn, p.signIn, p.signIn, p.guess, p.pester, p.pester, p.pay, p.pay, p.pay, p.pay}
+		stories := []func(){p.signIn, p.signIn, p.dawdle, p.dawdle, p.dawdle, p.guess, p.pester, p.pester, p.pay, p.pay, p.pay, p.search, p.search}
 		group.Go(func() {
 			for ctx.Err() == nil {
 				stories[p.random.IntN(len(stories))]()
@@ -94,6 +94,7 @@ type person struct {
 	*world
 	pace   *rate.Limiter
 	random *rand.Rand
+	unread []request // right codes that they have yet to enter
 }
 
 // race makes the same request several times at once, at instances in turn.
@@ -126,6 +127,18 @@ func (p *person) signIn() {
 	}
 }
 
+// dawdle enters a code long after its send, and keeps it through an outage. Only such a code can be
+// revived by a failover: one that is sent and used on the old master alone is simply gone.
+func (p *person) dawdle() {
+	if len(p.unread) < 2 {
+		if right, arrived := p.rightCode(p.race(1, p.newSend())[0].request); arrived {
+			p.unread = append(p.unread, right)
+		}
+	} else if p.race(1, p.unread[0])[0].got.status != http.StatusServiceUnavailable {
+		p.unread = p.unread[1:]
+	}
+}
+
 // guess uses up one code's guesses, and then the phone's with a second code.
 func (p *person) guess() {
 	sent := p.newSend()
@@ -153,6 +166,8 @@ func (p *person) pay() {
 		}
 	}
 }
+
+func (p *person) search() { p.race(2, request{kind: search, IP: address(4, p.familiar())}) }
 
 // familiar picks a subject that others pick too: mostly a recent one, whose limits are being
 // filled, and sometimes an old one, whose limits must have outlived the faults since.

@@ -25,12 +25,18 @@ func TestSentinel(t *testing.T) {
 			sentinel.Failover()
 			w.awaitDesertion(master)
 		}),
+		w.failover("master cut off from its replicas", sentinel, func(master *testenv.RedisServer) {
+			suspectAfter(sentinel, 7*time.Second) // longer than an instance waits for a replica that has left
+			sentinel.Isolate(master)
+			w.awaitDesertion(master)
+		}),
 	}
 	if *long {
-		// The split lasts well past the time for which an instance misses a replica.
-		faults = append(faults, w.failover("master cut off from its replicas", sentinel, func(master *testenv.RedisServer) {
-			suspectAfter(sentinel, 9*time.Second)
-			sentinel.Isolate(master)
+		faults = append(faults, w.failover("master hung", sentinel, func(master *testenv.RedisServer) {
+			suspectAfter(sentinel, time.Second)
+			master.Freeze()
+			w.awaitSuccessor(sentinel, master)
+			master.Thaw()
 			w.awaitDesertion(master)
 		}))
 	}
@@ -50,10 +56,14 @@ func (w *world) failover(name string, sentinel *testenv.RedisSentinel, depose fu
 		sentinel.Sync()
 		depose(old)
 		deposed()
-		testenv.Eventually(w.t, "a new master", func() bool { return sentinel.Master() != old })
+		w.awaitSuccessor(sentinel, old)
 		suspectAfter(sentinel, time.Minute)
 		sentinel.Rejoin(old)
 	}}
+}
+
+func (w *world) awaitSuccessor(sentinel *testenv.RedisSentinel, master *testenv.RedisServer) {
+	testenv.Eventually(w.t, "a new master", func() bool { return sentinel.Master() != master })
 }
 
 func (w *world) awaitDesertion(master *testenv.RedisServer) {
