@@ -37,7 +37,7 @@ func (s *Service) Entries(ctx context.Context, key *control.Key, q control.Query
 	}
 	masked := !Can(key, control.RoleAdmin)
 	if masked && strings.ContainsFunc(q.Search, unicode.IsDigit) {
-		return control.Page{}, errPhoneSearch
+		return control.Page{}, refusal.New(refusal.Forbidden, "Only an admin key can search the lists for digits, which could spell out a masked phone.")
 	}
 	// A cursor holds an entry's value, so it leaves sealed.
 	const sealedAs = "list cursor"
