@@ -58,6 +58,9 @@ type Server struct {
 
 // New opens the stores and loads the policy. Follow it with Serve, or else with Close.
 func New(ctx context.Context, settings Settings) (*Server, error) {
+	if err := settings.checkTest(); err != nil {
+		return nil, err
+	}
 	settings.Logger = cmp.Or(settings.Logger, slog.New(slog.DiscardHandler))
 	if settings.Tracer == nil {
 		settings.Tracer = sdktrace.NewTracerProvider()
@@ -117,7 +120,8 @@ func (s *Server) startDeciding(context.Context) (err error) {
 	s.Detector = pumping.New(s.Store, s.Keys)
 	s.Verify = verify.New(verify.Options{
 		Store: s.Store, Keys: s.Keys, Limiter: s.Limiter, Detector: s.Detector, Recorder: s.Recorder, Lists: s.Control.Match,
-		Routing: routing.Options{Console: s.Settings.Console, Logger: s.Log, Substitute: s.substitute()},
+		Intercept: s.intercept(),
+		Routing:   routing.Options{Console: s.Settings.Console, Logger: s.Log, Substitute: s.substitute()},
 	})
 	if s.Policy, err = policy.NewLive(s.Settings.Policy, s.policyOptions(), s.Verify.Apply, s.Log); err != nil {
 		return err

@@ -144,6 +144,11 @@ func checkContext(context string) error {
 
 // screen applies what needs no store.
 func (x *send) screen() error {
+	if x.intercept != nil {
+		if err := x.intercept(x.who.Phone); err != nil {
+			return err
+		}
+	}
 	if x.listed = x.lists(&x.who); x.listed.Blocked != nil {
 		return refusal.Listed(x.listed.Blocked)
 	}

@@ -80,20 +80,23 @@ type Options struct {
 	Lists func(*subject.Subject) control.Match
 	// Routing is for each policy's router. The Service sets Previous and Pace.
 	Routing routing.Options
+	// Intercept, if set, may refuse a send to a phone before any other step does. Test mode uses it.
+	Intercept func(phone string) error
 	// Sleep waits for a turn in a leaky bucket. Nil means time.Sleep.
 	Sleep func(time.Duration)
 }
 
 // Service sends and checks codes. It is safe for concurrent use.
 type Service struct {
-	store    *store.Store
-	keys     *secret.Keyring
-	limiter  *limits.Limiter
-	detector *pumping.Detector
-	recorder *telemetry.Recorder
-	lists    func(*subject.Subject) control.Match
-	routing  routing.Options
-	sleep    func(time.Duration)
+	store     *store.Store
+	keys      *secret.Keyring
+	limiter   *limits.Limiter
+	detector  *pumping.Detector
+	recorder  *telemetry.Recorder
+	lists     func(*subject.Subject) control.Match
+	routing   routing.Options
+	sleep     func(time.Duration)
+	intercept func(phone string) error
 
 	current  atomic.Pointer[setup]
 	inFlight atomic.Int64
@@ -109,7 +112,7 @@ type setup struct {
 func New(o Options) *Service {
 	s := &Service{
 		store: o.Store, keys: o.Keys, limiter: o.Limiter, detector: o.Detector,
-		recorder: o.Recorder, lists: o.Lists, routing: o.Routing, sleep: o.Sleep,
+		recorder: o.Recorder, lists: o.Lists, routing: o.Routing, sleep: o.Sleep, intercept: o.Intercept,
 	}
 	if s.lists == nil {
 		s.lists = func(*subject.Subject) control.Match { return control.Match{} }
