@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"math"
 	"math/rand/v2"
+	"net/netip"
+	"slices"
 	"time"
 
 	"github.com/otp/otp/internal/audit"
@@ -71,16 +73,25 @@ func writeHistory(ctx context.Context, s *server.Server) error {
 	for _, r := range g.Traffic(synthetic.Flow{Numbers: britain, From: 17 * time.Hour, For: 80 * time.Minute, PerHour: 320}) {
 		h.limit(&r, "ip-minute", 5).IP = scriptIP
 	}
+	for _, before := range []time.Duration{50 * time.Minute, 47 * time.Minute} {
+		h.send(&synthetic.Request{At: day - before, To: Customer, Country: britain.Country, IP: netip.MustParseAddr(customerIP)}, false)
+	}
 	h.attack(g, "+6285933108", 7*time.Hour, 100*time.Minute)
 	h.attack(g, "+6283844716", day-80*time.Minute, 79*time.Minute)
 
+	// The rankings are kept in fixed memory, which a whole day at once would crowd.
+	for events := range slices.Chunk(h.events, 2500) {
+		if err := errors.Join(s.Audit.Record(events...), s.Audit.Flush(ctx)); err != nil {
+			return err
+		}
+	}
 	_, err = s.Limiter.Spend(ctx, &h.spent) // so that the budget agrees with the log
-	return errors.Join(err, s.Audit.Record(h.events...), s.Audit.Flush(ctx))
+	return err
 }
 
 // user is a person who gets a code, and may be impatient, mistype it or never enter it.
 func (h *history) user(r *synthetic.Request) {
-	id := h.send(r)
+	id := h.send(r, r.VerifyAfter > 0 || h.random.IntN(4) > 0)
 	if r.VerifyAfter == 0 {
 		if r.At += 20 * time.Second; h.random.IntN(3) == 0 {
 			h.limit(r, "phone-minute", 1)
@@ -100,7 +111,7 @@ func (h *history) attack(g *synthetic.Generator, prefix string, from, span time.
 	block := pumping.Block{Rule: pumping.RangeRule, Country: indonesia.Country, Scope: prefix, Seen: sentFirst, Expected: 1}
 	for i, r := range g.Traffic(synthetic.Flow{Numbers: numbers(block.Country, prefix+"xxx"), From: from, For: span, PerHour: 900}) {
 		if i < sentFirst {
-			h.send(&r)
+			h.send(&r, true)
 			continue
 		}
 		block.Seen++
@@ -110,7 +121,7 @@ func (h *history) attack(g *synthetic.Generator, prefix string, from, span time.
 	}
 }
 
-func (h *history) send(r *synthetic.Request) (verificationID string) {
+func (h *history) send(r *synthetic.Request, arrives bool) (verificationID string) {
 	e := h.add(r, audit.Send, audit.Sent)
 	e.VerificationID, e.Provider, e.MessageID, e.Cost = h.id(), "primary", messageID(), h.router.Plan(e.App, e.Country).Price()
 	if h.random.IntN(10) == 0 {
@@ -121,7 +132,7 @@ func (h *history) send(r *synthetic.Request) (verificationID string) {
 
 	receipt := h.add(r, audit.Send, audit.Delivered)
 	receipt.At, receipt.VerificationID, receipt.Provider, receipt.MessageID = e.At.Add(3*time.Second), e.VerificationID, e.Provider, e.MessageID
-	if r.VerifyAfter == 0 && h.random.IntN(4) == 0 {
+	if !arrives {
 		receipt.Outcome, receipt.Detail = audit.Undelivered, "The handset could not be reached."
 	}
 	return e.VerificationID

@@ -79,7 +79,7 @@ func explain(e *audit.Event, p *admin.Policy) string {
 	case e.Outcome == audit.Approved:
 		return "The right code was entered."
 	default:
-		return sentence(cmp.Or(e.Code, string(e.Outcome)))
+		return "The verification ended as " + string(e.Outcome) + "."
 	}
 }
 

@@ -146,7 +146,7 @@ func (v *visit) failed(f *frame, away notice, errs ...error) bool {
 		return false
 	case refused.Cause == nil:
 		v.Status(api.StatusOf(refused.Code))
-		away = notice{Tone: bad, Text: sentence(refused.Detail)}
+		away = notice{bad, "That did not work.", sentence(refused.Detail)}
 	}
 	v.Recorder.Fault(v.Traced, "the dashboard could not read a store", refused.Cause)
 	if !slices.Contains(f.Notices, away) {
@@ -155,10 +155,5 @@ func (v *visit) failed(f *frame, away notice, errs ...error) bool {
 	return true
 }
 
-// sentence gives a field's error a capital and a full stop.
-func sentence(text string) string {
-	if text != "" && text[0] >= 'a' && text[0] <= 'z' {
-		text = strings.ToUpper(text[:1]) + text[1:]
-	}
-	return strings.TrimSuffix(text, ".") + "."
-}
+// sentence gives a field's error a full stop.
+func sentence(text string) string { return strings.TrimSuffix(text, ".") + "." }

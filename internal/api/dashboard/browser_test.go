@@ -1,0 +1,285 @@
+package dashboard_test
+
+import (
+	"context"
+	"fmt"
+	"net/http"
+	"net/url"
+	"strings"
+	"sync"
+	"testing"
+	"time"
+
+	"github.com/chromedp/chromedp"
+
+	"github.com/otp/otp/internal/control"
+	"github.com/otp/otp/internal/server"
+	"github.com/otp/otp/internal/server/servertest"
+	"github.com/otp/otp/internal/store"
+	"github.com/otp/otp/internal/testenv"
+	"github.com/otp/otp/internal/testenv/browser"
+)
+
+// The jobs share a browser and an instance, and each has phones of its own.
+func TestInABrowser(t *testing.T) {
+	t.Parallel()
+	outbox := new(servertest.Outbox)
+	otp := servertest.Start(t, pricedPolicy, server.Settings{
+		Redis: store.Options{URL: testenv.Redis(t).URL}, DatabaseURL: testenv.Postgres(t),
+		Substitute: outbox, TraceURL: "https://traces.example.com/trace/{trace_id}",
+	})
+	ctx := browser.Browser(t)
+	complaints := watchConsole(ctx)
+	for _, job := range []struct {
+		name string
+		role control.Role
+		do   func(*tab)
+	}{
+		{"on call sees an attack and stops it", control.RoleAdmin, onCall},
+		{"support finds why no code came", control.RoleSupport, support},
+		{"a viewer sees masks and no buttons", control.RoleViewer, viewer},
+		{"an admin changes a rule and a list", control.RoleAdmin, changePolicy},
+		{"hostile text stays text", control.RoleAdmin, hostileText},
+		{"a live list leaves the reader alone", control.RoleViewer, liveList},
+		{"every page fits a phone", control.RoleAdmin, phoneWidth},
+	} {
+		t.Run(job.name, func(t *testing.T) {
+			b := &tab{T: t, ctx: ctx, otp: otp, outbox: outbox}
+			b.signIn(job.role)
+			job.do(b)
+			if said := complaints(); len(said) > 0 {
+				t.Errorf("the console has errors or CSP violations: %q", said)
+			}
+		})
+	}
+}
+
+func onCall(b *tab) {
+	b.expect("#quiet", "No traffic in the last 24 hours")
+	const returning, stranger = "+6281234567801", "+6285712345678"
+	send(b.otp, returning).Expect(http.StatusCreated)
+	b.otp.Post("/v1/verifications/check", servertest.Body{"to": returning, "code": b.outbox.Code(returning)}).Expect(http.StatusOK)
+	pump := func(i int) servertest.Response { return send(b.otp, fmt.Sprintf("+6283170425%03d", i*37%1000)) }
+	for i := range 25 {
+		pump(i)
+	}
+	pump(25).Expect(http.StatusForbidden, "code", "suspected_pumping")
+
+	// The page has been open all along.
+	cost := fmt.Sprintf("%.2f", 0.25*float64(len(b.outbox.Messages())))
+	b.expect("#blocks", "SMS pumping detected", "+62831704", "Indonesia has cost "+cost+" USD")
+	b.expect("#spend", cost)
+	b.expect("#budgets", cost+" USD of 100.00 USD")
+	b.expect("#causes", "pumping-range")
+	b.wait(`document.querySelectorAll(".chart:not([hidden]) canvas").length === 2`)
+
+	b.confirm("lockdown-0")
+	b.expect("#lockdowns", "Indonesia for another")
+	send(b.otp, stranger).Expect(http.StatusForbidden, "rule", "lockdown")
+	send(b.otp, returning).Expect(http.StatusCreated)
+	b.open("/rejections?rule=lockdown")
+	b.expect("#events", stranger, "only numbers that have verified before")
+
+	b.open("")
+	b.follow("#lockdowns button")
+	send(b.otp, stranger).Expect(http.StatusCreated)
+	b.confirm("block-0")
+	pump(26).Expect(http.StatusForbidden, "rule", "block-prefix")
+	b.open("/policy?tab=lists")
+	b.follow("#entries button")
+	b.open("")
+	b.confirm("lift-0")
+	b.expect("#flash", "The block is lifted")
+	pump(27).Expect(http.StatusCreated)
+}
+
+func support(b *tab) {
+	const customer = "+447400123456"
+	send(b.otp, customer).Expect(http.StatusCreated)
+	send(b.otp, customer).Expect(http.StatusCreated)
+	refused := send(b.otp, customer).Expect(http.StatusTooManyRequests, "rule", "phone-hour")
+	flush(b.T, b.otp)
+
+	b.do(chromedp.KeyEvent("/"), chromedp.KeyEvent("+44 (0)7400-123456"))
+	b.load(chromedp.KeyEvent("\r"))
+	b.expect("#answer", "refused by the limit phone-hour, which frees in")
+	b.expect("#limits", "2 of 2 per hour", "Full: frees in 60 minutes")
+	b.expect("#history", "This phone had reached its limit of 2 per hour", "A code was sent through main.")
+	b.wait(`document.querySelector('#history a[href="https://traces.example.com/trace/` + refused.Text("trace_id") + `"]') !== null`)
+	b.wait(`document.querySelector("[popover]") === null`) // blocking is for admins
+
+	b.follow("#reset")
+	b.expect("#flash", "Reset ")
+	b.expect("#limits", "0 of 2 per hour")
+	send(b.otp, customer).Expect(http.StatusCreated)
+}
+
+func viewer(b *tab) {
+	const phone = "+33612345678"
+	send(b.otp, phone, "account", phone).Expect(http.StatusForbidden, "code", "country_blocked")
+	flush(b.T, b.otp)
+	b.open("/rejections?country=fr")
+	b.expect("#events", "+33*******78", "do not include FR")
+	for _, page := range append(pages, "/lookup?q="+url.QueryEscape(phone)) {
+		b.open(page)
+		b.wait(`!/612345678|7400123456/.test(document.querySelector("main").innerHTML)`)
+		b.wait(`document.querySelector("main form[method=post]") === null`)
+	}
+}
+
+func changePolicy(b *tab) {
+	const phone = "+447400123457"
+	b.open("/policy")
+	b.do(chromedp.Click(chromedp.CSS(`[popovertarget="send/phone-hour"]`)), chromedp.SendKeys(chromedp.CSS(":popover-open [name=limit]"), "1"))
+	b.follow(":popover-open .primary")
+	b.expect("#send", "1 per hour for each phone", "admin set limit 1")
+	send(b.otp, phone).Expect(http.StatusCreated)
+	send(b.otp, phone).Expect(http.StatusTooManyRequests, "rule", "phone-hour")
+
+	b.do(chromedp.Click(chromedp.CSS(`[popovertarget="send/phone-hour"]`)))
+	b.follow(":popover-open [formaction]")
+	send(b.otp, phone).Expect(http.StatusCreated)
+
+	b.open("/lookup?q=" + url.QueryEscape(phone))
+	b.confirm("block")
+	b.expect("#answer", "the block list has "+phone)
+	flush(b.T, b.otp)
+	b.open("/policy?tab=changes")
+	b.expect("#changes", "Overrode send/phone-hour with limit 1", "Cleared the override", "Added the phone to the block list")
+}
+
+func hostileText(b *tab) {
+	const hostile = `"><img src=x onerror=alert(1)><script>alert(1)</script>{{.csrf}}`
+	send(b.otp, "+33612345679", "account", hostile).Expect(http.StatusForbidden)
+	flush(b.T, b.otp)
+	inert := func(selector string) {
+		b.Helper()
+		b.expect(selector, hostile)
+		b.wait(`document.querySelector("main img, main script") === null`)
+	}
+	b.open("/rejections?account=" + url.QueryEscape(hostile))
+	inert("#events")
+	b.open("/rejections?purpose=" + url.QueryEscape(hostile))
+	inert("main")
+	b.open("/lookup?q=" + url.QueryEscape(hostile))
+	b.confirm("block")
+	inert("#flash")
+	inert("#answer")
+	b.open("/policy?tab=lists")
+	inert("#entries")
+}
+
+func liveList(b *tab) {
+	send(b.otp, "+34612345601").Expect(http.StatusForbidden)
+	flush(b.T, b.otp)
+	b.open("/rejections?country=ES")
+	b.do(chromedp.KeyEvent("j"), chromedp.KeyEvent("\r"))
+	send(b.otp, "+34612345602").Expect(http.StatusForbidden)
+	b.expect("#live", "Paused")
+	b.wait(`document.activeElement.matches("details[open] > summary")`)
+
+	b.do(chromedp.KeyEvent("\u001b"), chromedp.Focus(chromedp.CSS("[name=rule]")), chromedp.KeyEvent("half typed"))
+	b.expect("#events", "+34*******02")
+	b.wait(`document.activeElement.value === "half typed"`)
+}
+
+func phoneWidth(b *tab) {
+	b.do(chromedp.EmulateViewport(360, 740))
+	for _, page := range append(pages, "/lookup?q=%2B447400123456") {
+		b.open(page)
+		b.wait(`document.documentElement.scrollWidth <= innerWidth`)
+	}
+	b.do(chromedp.Click(chromedp.CSS("#theme")))
+	b.open("")
+	b.wait(`getComputedStyle(document.documentElement).colorScheme === "dark"`)
+}
+
+// tab is an operator at the browser.
+type tab struct {
+	*testing.T
+	ctx    context.Context
+	otp    *servertest.Instance
+	outbox *servertest.Outbox
+}
+
+func (b *tab) do(steps ...chromedp.Action[chromedp.Void]) {
+	b.Helper()
+	must(b.T, chromedp.Do(b.ctx, steps...))
+}
+
+// load takes a step that leads to another page.
+func (b *tab) load(step chromedp.Action[chromedp.Void]) {
+	b.Helper()
+	response, err := chromedp.RunResponse(b.ctx, step)
+	if must(b.T, err); response.Status != http.StatusOK {
+		b.Fatalf("%s answered %d", response.URL, response.Status)
+	}
+}
+
+func (b *tab) open(page string) {
+	b.Helper()
+	b.load(chromedp.Navigate(b.otp.URL + "/dashboard" + page))
+}
+
+func (b *tab) follow(selector string) {
+	b.Helper()
+	b.load(chromedp.Click(chromedp.CSS(selector)))
+}
+
+// confirm opens a dialog and accepts it as it is.
+func (b *tab) confirm(id string) {
+	b.Helper()
+	b.do(chromedp.Click(chromedp.CSS(`[popovertarget="` + id + `"]`)))
+	b.follow(":popover-open .primary")
+}
+
+func (b *tab) signIn(role control.Role) {
+	b.Helper()
+	_, token := newKey(b.T, b.otp, role)
+	b.open("/sign-in")
+	b.do(chromedp.SetValue(chromedp.CSS("[name=key]"), token))
+	b.follow("button")
+}
+
+func (b *tab) wait(condition string) {
+	b.Helper()
+	if _, err := chromedp.Run(b.ctx, chromedp.Poll[bool](condition, chromedp.WithPollingInterval(50*time.Millisecond), chromedp.WithPollingTimeout(20*time.Second))); err != nil {
+		text, _ := chromedp.Run(b.ctx, chromedp.Evaluate[string]("document.body.innerText"))
+		b.Fatalf("waiting for %s: %v\n%s", condition, err, text)
+	}
+}
+
+// expect waits until an element holds the texts.
+func (b *tab) expect(selector string, texts ...string) {
+	b.Helper()
+	for _, text := range texts {
+		b.wait(fmt.Sprintf(`document.querySelector(%q)?.textContent.includes(%q)`, selector, text))
+	}
+}
+
+// watchConsole returns a function that takes what the browser has complained of so far.
+func watchConsole(ctx context.Context) func() []string {
+	var (
+		mu   sync.Mutex
+		said []string
+	)
+	messages := chromedp.Console(ctx)
+	go func() {
+		for m, err := range messages {
+			if err != nil {
+				return
+			}
+			mu.Lock()
+			if m.Type != "debug" {
+				said = append(said, strings.TrimSpace(m.Text+" "+m.URL))
+			}
+			mu.Unlock()
+		}
+	}()
+	return func() (taken []string) {
+		mu.Lock()
+		defer mu.Unlock()
+		taken, said = said, nil
+		return taken
+	}
+}
