@@ -1,11 +1,12 @@
 VERSION  ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo dev)
 FUZZTIME ?= 30s
+BENCH    ?= Throughput
 
 LINTER_VERSION := v2.16.0
 LINTER         := bin/lint-$(LINTER_VERSION)/golangci-lint
 
-YARDSTICKS = $(if $(BASELINE),-baseline "$(BASELINE)") $(if $(ENVOY),-envoy "$(ENVOY)") \
-	$(if $(OTPGATEWAY),-otpgateway "$(OTPGATEWAY)") $(if $(NGINX),-nginx "$(NGINX)")
+YARDSTICKS = $(if $(BASELINE),-baseline "$(abspath $(BASELINE))") $(if $(ENVOY),-envoy "$(abspath $(ENVOY))") \
+	$(if $(OTPGATEWAY),-otpgateway "$(abspath $(OTPGATEWAY))") $(if $(NGINX),-nginx "$(NGINX)")
 
 .PHONY: build test lint deps linter bench chaos fuzz release help
 
@@ -29,8 +30,8 @@ linter: $(LINTER)
 $(LINTER):
 	GOBIN="$(CURDIR)/$(@D)" go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$(LINTER_VERSION)
 
-bench: deps ## Measure the service; BENCH holds flags, and BASELINE, ENVOY, OTPGATEWAY and NGINX name peers
-	go run ./bench $(strip $(YARDSTICKS) $(BENCH))
+bench: deps ## Measure the service; BENCH picks benchmarks, and BASELINE, ENVOY, OTPGATEWAY and NGINX name peers
+	go test ./bench -run '^$$' -bench '$(BENCH)' -benchtime 1x -timeout 1h -args $(strip $(YARDSTICKS) $(FLAGS))
 
 chaos: deps ## Check the guarantees under load while servers crash
 	go test ./chaos -count=1 -v -timeout 20m -args -long

@@ -1,0 +1,89 @@
+package bench
+
+import (
+	"fmt"
+	"os"
+	"slices"
+	"testing"
+	"text/tabwriter"
+	"time"
+)
+
+// compare runs the entrants in turn, round after round and each time on fresh servers, and prints
+// the median of each one's figure with the first one's ratio to it.
+func compare(b *testing.B, entrants []entrant, offer load, unit string, figure func(result) float64) {
+	figures := map[string][]float64{}
+	for round := range *rounds {
+		for _, e := range entrants {
+			if e.path != nil && *e.path == "" {
+				continue
+			}
+			b.Run(fmt.Sprint(e.name, "-", round+1), func(b *testing.B) {
+				s, request := e.start(b)
+				offer.addr, offer.request, offer.most, offer.duration = s.addr, request, e.most, *runFor
+				value := figure(offer.run(b).expect(b, e.status, 0.98))
+				figures[e.name] = append(figures[e.name], value)
+				b.ReportMetric(0, "ns/op")
+				b.ReportMetric(value, unit)
+			})
+		}
+	}
+
+	table := tabwriter.NewWriter(os.Stdout, 0, 0, 2, ' ', 0)
+	fmt.Fprintf(table, "\n%s\tmedian %s\tlowest\thighest\t%s's ratio\n", b.Name(), unit, entrants[0].name)
+	for _, e := range entrants {
+		if values := figures[e.name]; len(values) > 0 {
+			fmt.Fprintf(table, "  %s\t%.0f\t%.0f\t%.0f\t%.2f\n", e.name, median(values), slices.Min(values), slices.Max(values),
+				median(figures[entrants[0].name])/median(values))
+		} else {
+			fmt.Fprintf(table, "  %s\tnot run\n", e.name)
+		}
+	}
+	fmt.Fprintln(table)
+	_ = table.Flush()
+}
+
+func median(values []float64) float64 {
+	if len(values) == 0 {
+		return 0
+	}
+	return slices.Sorted(slices.Values(values))[len(values)/2]
+}
+
+func eachWorkload(b *testing.B, offer load, unit string, figure func(result) float64) {
+	for _, w := range workloads {
+		b.Run(w.name, func(b *testing.B) { compare(b, w.entrants, offer, unit, figure) })
+	}
+}
+
+func microseconds(quantile float64) func(result) float64 {
+	return func(r result) float64 { return float64(r.quantile(quantile)) / float64(time.Microsecond) }
+}
+
+func BenchmarkThroughput(b *testing.B) {
+	eachWorkload(b, load{connections: connections}, "requests/s", result.rate)
+}
+
+// BenchmarkTail offers a rate that every entrant can keep up with.
+func BenchmarkTail(b *testing.B) {
+	eachWorkload(b, load{connections: connections, perSecond: 5000}, "p99-µs", microseconds(0.99))
+}
+
+func BenchmarkAlone(b *testing.B) {
+	eachWorkload(b, load{connections: 1}, "p50-µs", microseconds(0.5))
+}
+
+// BenchmarkLimitSize shows that a check costs the same whatever the limit and the lists' length.
+func BenchmarkLimitSize(b *testing.B) {
+	small := limitCheck("sliding_counter", 10, everyoneNew)
+	compare(b, []entrant{
+		{name: "limit-10", status: 200, start: small},
+		{name: "limit-100000", status: 200, start: limitCheck("sliding_counter", 100_000, everyoneNew)},
+		{name: "limit-100000-filling", status: 200, start: limitCheck("sliding_counter", 100_000, func(n int) (int, int) { return n % 10, n % 10 })},
+		{name: "million-blocked", status: 200, start: func(b *testing.B) (service, request) {
+			otp, request := small(b)
+			otp.blockAMillion(b)
+			return otp, request
+		}},
+	}, load{connections: connections}, "requests/s", result.rate)
+}

@@ -1,0 +1,159 @@
+package bench
+
+import (
+	"encoding/base64"
+	"fmt"
+	"testing"
+	"time"
+)
+
+const (
+	discard  = "providers: [{name: nowhere, type: discard}]\n"
+	sendBody = `{"to":"{phone}","ip":"{address}"}`
+	sendPath = "/v1/verifications"
+)
+
+// threeLimits are the baseline's rules and no others.
+var threeLimits = discard + fmt.Sprintf(`
+pumping: {mode: off}
+limits:
+  send:
+    - {name: global, limit: %d}
+    - {name: phone-hour, mode: off}
+    - {name: phone-day, mode: off}
+    - {name: ip-minute, mode: off}
+    - {name: ip-hour, limit: 20}
+`, unlimited)
+
+// raised is the default rules, a budget and the detector, all at work, with room for a benchmark's rate.
+var raised = fmt.Sprintf(`
+countries: all
+budget: {messages_per_day: %[1]d}
+pumping: {mode: shadow, tolerance: 100}
+apps: {default: {reports_verifications: true}}
+limits: {send: [{name: global, limit: %[1]d}]}
+`, unlimited)
+
+func webhook(url string) string {
+	return "providers: [{name: sms, type: webhook, timeout: 5s, url: '" + url + "', secret: whsec_MDEyMzQ1Njc4OWFiY2RlZjAxMjM0NTY3}]\n"
+}
+
+// entrant is one service in a workload.
+type entrant struct {
+	name  string
+	path  *string // of a yardstick, which is left out if none was given
+	start func(*testing.B) (service, request)
+	// status is what nearly all of its answers must be.
+	status int
+	// most, if set, is how many requests start has made room for.
+	most int
+}
+
+func flood(who person) []entrant {
+	return []entrant{
+		{name: "otp", status: 429, start: func(b *testing.B) (service, request) {
+			return startOTP(b, discard), postJSON(sendPath, sendBody, who)
+		}},
+		{name: "baseline", path: baselinePath, status: 429, start: func(b *testing.B) (service, request) {
+			return startBaseline(b, 10), postJSON(sendPath, sendBody, who)
+		}},
+		{name: "envoy", path: envoyPath, status: 429, start: func(b *testing.B) (service, request) {
+			return startEnvoy(b, 10, 1, 20), postJSON("/json", envoyBody, who)
+		}},
+		{name: "nginx", path: nginxPath, status: 429, start: func(b *testing.B) (service, request) {
+			return startNginx(b), template("GET / HTTP/1.1\nX-Phone: {phone}\nX-Address: {address}", "", who)
+		}},
+	}
+}
+
+// regulars are 10,000 people who come again and again, each from an address of their own.
+func regulars(n int) (int, int) { return n % 10_000, n % 10_000 }
+
+func limitCheck(algorithm string, limit int, who person) func(*testing.B) (service, request) {
+	policy := discard + fmt.Sprintf(`
+limits:
+  api:
+    - {name: all, limit: %[3]d, per: 1s, algorithm: %[1]s}
+    - {name: account, by: account, limit: %[2]d, per: 1m, algorithm: %[1]s}
+    - {name: ip, by: ip, limit: %[2]d, per: 1h, algorithm: %[1]s}
+`, algorithm, limit, unlimited)
+	return func(b *testing.B) (service, request) {
+		return startOTP(b, policy), postJSON("/v1/limits/api", `{"account":"{phone}","ip":"{address}"}`, who)
+	}
+}
+
+var limitChecks = []entrant{
+	{name: "otp", status: 200, start: limitCheck("sliding_window", unlimited, regulars)},
+	{name: "otp-fixed-window", status: 200, start: limitCheck("fixed_window", unlimited, regulars)},
+	{name: "envoy", path: envoyPath, status: 200, start: func(b *testing.B) (service, request) {
+		return startEnvoy(b, unlimited, unlimited, unlimited), postJSON("/json", envoyBody, regulars)
+	}},
+}
+
+func form(head, credentials, body string) request {
+	basic := base64.StdEncoding.EncodeToString([]byte(credentials))
+	return template(head+" HTTP/1.1\nAuthorization: Basic "+basic+"\nContent-Type: application/x-www-form-urlencoded", body, everyoneNew)
+}
+
+var plainSends = []entrant{
+	{name: "otp", status: 201, start: func(b *testing.B) (service, request) {
+		return startOTP(b, threeLimits), postJSON(sendPath, sendBody, everyoneNew)
+	}},
+	{name: "otp-twilio", status: 201, start: func(b *testing.B) (service, request) {
+		return startOTP(b, threeLimits),
+			form("POST /v2/Services/VA00000000000000000000000000000000/Verifications", "any:"+apiKey, "To=%2B{digits}&Channel=sms&DeviceIp={address}")
+	}},
+	{name: "baseline", path: baselinePath, status: 201, start: func(b *testing.B) (service, request) {
+		return startBaseline(b, unlimited), postJSON(sendPath, sendBody, everyoneNew)
+	}},
+}
+
+var webhookSends = []entrant{
+	{name: "otp", status: 201, start: func(b *testing.B) (service, request) {
+		return startOTP(b, raised+webhook(startGateway(b, 0))), postJSON(sendPath, sendBody, everyoneNew)
+	}},
+	{name: "otpgateway", path: otpgatewayPath, status: 200, start: func(b *testing.B) (service, request) {
+		return startOTPGateway(b, startGateway(b, 0)), form("PUT /api/otp/{digits}", "bench:secret", "provider=sms&to=%2B{digits}")
+	}},
+}
+
+const pendingCodes = 100_000
+
+func withPendingCodes(b *testing.B, policy string, count int) service {
+	otp := startOTP(b, discard+policy)
+	send := postJSON(sendPath, `{"to":"{phone}","ip":"{address}","code":"042917"}`, everyoneNew)
+	load{addr: otp.addr, request: send, connections: connections, duration: time.Minute, most: count}.run(b).expect(b, 201, 1)
+	otp.caughtUp(b)
+	return otp
+}
+
+var checkCode = postJSON(sendPath+"/check", `{"to":"{phone}","code":"042917"}`, everyoneNew)
+
+var rightCodes = []entrant{
+	{name: "otp", status: 200, most: pendingCodes, start: func(b *testing.B) (service, request) {
+		return withPendingCodes(b, raised, pendingCodes), checkCode
+	}},
+	{name: "baseline", path: baselinePath, status: 200, most: pendingCodes, start: func(b *testing.B) (service, request) {
+		baseline := startBaseline(b, unlimited)
+		pipe := baseline.redis.Client().Pipeline()
+		for i := range pendingCodes {
+			pipe.Set(b.Context(), "code:+"+string(appendDigits(nil, i)), "042917", 10*time.Minute)
+		}
+		if _, err := pipe.Exec(b.Context()); err != nil {
+			b.Fatal(err)
+		}
+		return baseline, checkCode
+	}},
+}
+
+var workloads = []struct {
+	name     string
+	entrants []entrant
+}{
+	{"flood-at-50-phones", flood(among(50, 50))},
+	{"flood-of-new-phones", flood(everyoneNew)},
+	{"limit-check", limitChecks},
+	{"send-three-limits", plainSends},
+	{"send-webhook", webhookSends},
+	{"check-right-code", rightCodes},
+}
