@@ -25,7 +25,7 @@ type doctorCommand struct{ serveCommand }
 type examination struct {
 	*doctorCommand
 	server.Settings
-	identity string // of Postgres, if it answers and has its tables
+	identity string // of Postgres, if it answers
 }
 
 func (c *doctorCommand) Run(ctx context.Context) error {
@@ -131,6 +131,7 @@ func (x *examination) database(ctx context.Context) (string, error) {
 	case !mayCreate:
 		return "", errors.New("this user cannot create tables, and the audit log needs one a day: GRANT CREATE ON SCHEMA public to it")
 	case !migrated:
+		x.identity = "not made yet" // which matches no binding
 		return "Postgres " + version + ", whose tables will be made at the first start", nil
 	}
 	if err := db.SQL.QueryRowContext(ctx, `SELECT id FROM database_identity`).Scan(&x.identity); err != nil {
