@@ -7,7 +7,6 @@ import (
 	"math"
 	"math/rand/v2"
 	"net/netip"
-	"slices"
 	"time"
 
 	"github.com/otp/otp/internal/audit"
@@ -79,14 +78,8 @@ func writeHistory(ctx context.Context, s *server.Server) error {
 	h.attack(g, "+6285933108", 7*time.Hour, 100*time.Minute)
 	h.attack(g, "+6283844716", day-80*time.Minute, 79*time.Minute)
 
-	// The rankings are kept in fixed memory, which a whole day at once would crowd.
-	for events := range slices.Chunk(h.events, 2500) {
-		if err := errors.Join(s.Audit.Record(events...), s.Audit.Flush(ctx)); err != nil {
-			return err
-		}
-	}
 	_, err = s.Limiter.Spend(ctx, &h.spent) // so that the budget agrees with the log
-	return err
+	return errors.Join(err, s.Audit.Record(h.events...), s.Audit.Flush(ctx))
 }
 
 // user is a person who gets a code, and may be impatient, mistype it or never enter it.

@@ -52,6 +52,14 @@ func TestInABrowser(t *testing.T) {
 			}
 		})
 	}
+
+	// The silence above means something only if a violation is stopped, and heard.
+	ran, err := chromedp.Run(ctx, chromedp.Evaluate[bool](
+		`document.head.append(Object.assign(document.createElement("script"), {text: "window.ran = true"})); "ran" in window`))
+	if must(t, err); ran {
+		t.Error("an inline script ran")
+	}
+	testenv.Eventually(t, "the console to report the script", func() bool { return len(complaints()) > 0 })
 }
 
 func onCall(b *tab) {
@@ -175,6 +183,7 @@ func liveList(b *tab) {
 	b.open("/rejections?country=ES")
 	b.do(chromedp.KeyEvent("j"), chromedp.KeyEvent("\r"))
 	send(b.otp, "+34612345602").Expect(http.StatusForbidden)
+	flush(b.T, b.otp)
 	b.expect("#live", "Paused")
 	b.wait(`document.activeElement.matches("details[open] > summary")`)
 

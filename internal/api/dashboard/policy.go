@@ -137,7 +137,7 @@ func (r ruleView) HitsLink() string {
 
 // Scope words whom the rule counts, and when.
 func (r ruleView) Scope() string {
-	scope := "for all together"
+	scope := "in all"
 	if len(r.By) > 0 {
 		scope = "for each " + attributes(r.By)
 	}

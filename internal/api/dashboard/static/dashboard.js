@@ -46,7 +46,7 @@ async function refresh() {
     else if (inUse(region)) held = true;
     else if (!region.isEqualNode(fresh)) region.replaceWith(fresh);
   }
-  showStatus(held ? "plain" : "good", held ? "Paused while you read" : "Live");
+  showStatus(held ? "plain" : "good", held ? "Paused" : "Live");
 }
 
 /** @param {number} interval in milliseconds */
@@ -55,7 +55,7 @@ async function stayLive(interval) {
   for (;;) {
     await new Promise((resolve) => setTimeout(resolve, interval));
     await new Promise(requestAnimationFrame); // none comes while the tab is hidden
-    await refresh().catch(() => showStatus("warn", "No connection: retrying"));
+    await refresh().catch(() => showStatus("warn", "Offline"));
   }
 }
 
