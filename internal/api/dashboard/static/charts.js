@@ -50,7 +50,7 @@ function draw(figure, data) {
           ticks.map((at) => (plot.scales.x.max - plot.scales.x.min > 2 * DAY && new Date(1000 * at).getHours() === 0 ? day : hour).format(1000 * at)),
       },
       {
-        ...axis, size: 42, space: 20, incrs: counts, grid: { width: 1, stroke: () => getComputedStyle(box).outlineColor },
+        ...axis, size: 42, space: 26, incrs: counts, grid: { width: 1, stroke: () => getComputedStyle(box).outlineColor },
         values: (/** @type {unknown} */ _, /** @type {number[]} */ ticks) => ticks.map(compact.format),
       },
     ],
