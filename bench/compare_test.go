@@ -21,7 +21,12 @@ func compare(b *testing.B, entrants []entrant, offer load, unit string, figure f
 			b.Run(fmt.Sprint(e.name, "-", round+1), func(b *testing.B) {
 				s, request := e.start(b)
 				offer.addr, offer.request, offer.most, offer.duration = s.addr, request, e.most, *runFor
-				value := figure(offer.run(b).expect(b, e.status, 0.98))
+				before := s.cpu(b)
+				r := offer.run(b).expect(b, e.status, 0.98)
+				for part, used := range s.cpu(b) {
+					b.ReportMetric(float64((used-before[part]).Microseconds())/float64(len(r.latencies)), part+"-µs")
+				}
+				value := figure(r)
 				figures[e.name] = append(figures[e.name], value)
 				b.ReportMetric(0, "ns/op")
 				b.ReportMetric(value, unit)

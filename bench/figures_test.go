@@ -3,7 +3,6 @@ package bench
 import (
 	"flag"
 	"fmt"
-	"os"
 	"strings"
 	"sync"
 	"testing"
@@ -17,18 +16,12 @@ import (
 var floodSize = flag.Int("flood", 10_000_000, "the distinct phones and addresses in BenchmarkLongFlood")
 
 func (s service) peakMegabytes(b *testing.B) (megabytes float64) {
-	status, err := os.ReadFile(fmt.Sprintf("/proc/%d/status", s.pid))
-	_, line, _ := strings.Cut(string(status), "VmHWM:")
-	if _, scanned := fmt.Sscan(line, &megabytes); err != nil || scanned != nil {
-		b.Fatal("the peak memory is read from Linux's /proc: ", err, scanned)
-	}
+	scan(b, readProc(b, fmt.Sprint(s.pid, "/status"), "VmHWM:"), &megabytes)
 	return megabytes * 1024 / 1e6
 }
 
 func (s service) redisBytes(b *testing.B) (bytes float64) {
-	if _, err := fmt.Sscan(s.redis.Client().InfoMap(b.Context(), "memory").Item("Memory", "used_memory"), &bytes); err != nil {
-		b.Fatal(err)
-	}
+	scan(b, s.redis.Client().InfoMap(b.Context(), "memory").Item("Memory", "used_memory"), &bytes)
 	return bytes
 }
 
