@@ -67,3 +67,10 @@ func (r *refusals) forget(scopes ...scope) {
 		delete(r.byScope, s)
 	}
 }
+
+// Forget drops all that this instance remembers, for when the store has been cleared.
+func (d *Detector) Forget() {
+	d.refusals.mu.Lock()
+	defer d.refusals.mu.Unlock()
+	clear(d.refusals.byScope)
+}

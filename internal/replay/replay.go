@@ -28,6 +28,9 @@ import (
 	"github.com/otp/otp/internal/verify"
 )
 
+// scratchBytes caps a replay's store.
+const scratchBytes = 1536 << 20
+
 // Request is one request for a code.
 type Request struct {
 	At  time.Time `json:"at"`
@@ -61,7 +64,7 @@ type Replayer struct {
 // New returns a Replayer of the policy.
 func New(p *policy.Policy) (*Replayer, error) {
 	r := &Replayer{}
-	st := store.InProcess(func() time.Time { return r.now })
+	st := store.InProcessOf(scratchBytes, func() time.Time { return r.now })
 	// A fixed secret, which guards nothing here, makes two runs collide on the same fingerprints.
 	keys := secret.NewKeyring("replay")
 	quiet := slog.New(slog.DiscardHandler)

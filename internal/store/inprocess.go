@@ -7,13 +7,16 @@ import (
 	"github.com/otp/otp/internal/store/memory"
 )
 
-// inProcessBytes caps the in-process store. It holds some 400,000 sends.
+// inProcessBytes caps an in-process store that serves requests.
 const inProcessBytes = 256 << 20
 
 // InProcess returns a store in this process's memory, whose time is clock's.
 // Once full it refuses to write, as Redis does, so it never forgets a live counter.
-func InProcess(clock func() time.Time) *Store {
-	return &Store{backend: inProcess{memory.New(clock, inProcessBytes)}, clock: clock}
+func InProcess(clock func() time.Time) *Store { return InProcessOf(inProcessBytes, clock) }
+
+// InProcessOf is InProcess with room for about so many bytes.
+func InProcessOf(bytes int, clock func() time.Time) *Store {
+	return &Store{backend: inProcess{memory.New(clock, bytes)}, clock: clock}
 }
 
 type inProcess struct {

@@ -6,7 +6,6 @@ import (
 	"net/http"
 	"net/url"
 	"sync"
-	"time"
 
 	"github.com/otp/otp/internal/api"
 	"github.com/otp/otp/internal/control"
@@ -57,10 +56,11 @@ func (s *State) reset(c *api.Call) error {
 	s.resetting.Lock()
 	defer s.resetting.Unlock()
 	ctx := c.Traced
-	if err := errors.Join(s.emptyLists(ctx), s.clearOverrides(ctx), s.liftBlocks(ctx), s.Store.Clear(ctx)); err != nil {
+	if err := errors.Join(s.emptyLists(ctx), s.clearOverrides(ctx), s.Store.Clear(ctx)); err != nil {
 		return err
 	}
 	s.Limiter.Forget()
+	s.Detector.Forget()
 	s.Inbox.clear()
 	return c.SendStatus(http.StatusNoContent)
 }
@@ -80,16 +80,6 @@ func (s *State) emptyLists(ctx context.Context) error {
 func (s *State) clearOverrides(ctx context.Context) (err error) {
 	for _, o := range s.Control.Overrides() {
 		err = errors.Join(err, s.Control.ClearOverride(ctx, o.Stack, o.Rule))
-	}
-	return err
-}
-
-// liftBlocks is for the blocks that the detector remembers in memory, which clearing the store
-// would leave in force.
-func (s *State) liftBlocks(ctx context.Context) error {
-	blocks, err := s.Detector.Blocks(ctx)
-	for _, block := range blocks {
-		err = errors.Join(err, s.Detector.Lift(ctx, block.Scope, time.Second))
 	}
 	return err
 }
