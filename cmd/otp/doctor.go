@@ -71,7 +71,7 @@ func (x *examination) listener(context.Context) (string, error) {
 }
 
 func (x *examination) policy(context.Context) (string, error) {
-	p, err := policy.Load(x.Settings.Policy, policy.Options{Loopback: x.Loopback, Test: x.Settings.Test})
+	p, err := policy.Load(x.Policy, policy.Options{Loopback: x.Loopback, Test: x.Test})
 	if err != nil {
 		return "", err
 	}
@@ -84,7 +84,7 @@ func (x *examination) policy(context.Context) (string, error) {
 
 func (x *examination) dataFolder(context.Context) (string, error) {
 	const fix = "set OTP_DATA_DIR to a folder that this user owns"
-	dir, found := x.Settings.DataDir, " can be written"
+	dir, found := x.DataDir, " can be written"
 	existing := dir
 	for ; existing != filepath.Dir(existing); existing = filepath.Dir(existing) {
 		if _, err := os.Stat(existing); !errors.Is(err, fs.ErrNotExist) {
@@ -110,10 +110,10 @@ func (x *examination) dataFolder(context.Context) (string, error) {
 
 // database migrates nothing, and so never asks the database whether it is Ready.
 func (x *examination) database(ctx context.Context) (string, error) {
-	if x.Settings.DatabaseURL == "" {
+	if x.DatabaseURL == "" {
 		return "SQLite in the data folder, which serves one instance", nil
 	}
-	db, err := database.Open(x.Settings.DatabaseURL, "")
+	db, err := database.Open(x.DatabaseURL, "")
 	if err != nil {
 		return "", err
 	}

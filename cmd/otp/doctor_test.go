@@ -27,7 +27,7 @@ func TestDoctorChangesNothingAndNamesEachFix(t *testing.T) {
 	c.run(1, "doctor", "the same OTP_SECRET")
 	c.run(1, "doctor --secret "+servertest.Secret+" --database-url "+testenv.Postgres(t), "another database")
 
-	c.write("policy.yaml", "codes:\n  lenght: 6\n")
+	c.write("policy.yaml", "codes:\n  lengtth: 6\n")
 	nobody := testenv.FreeAddr(t)
 	report := c.run(1, "doctor --policy policy.yaml --data-dir policy.yaml/data --redis-url redis://:hunter2@"+nobody+" --database-url postgres://otp:hunter2@"+nobody,
 		"policy.yaml:2", "set OTP_DATA_DIR", "start Postgres", "start Redis", "faults to fix: 4")
@@ -49,6 +49,6 @@ templates: [{locale: es, text: "Tu código es {{code}}. `+strings.Repeat("No lo 
 	c.run(0, "policy show policy.yaml", "phone-minute", "sms.example.com")
 	c.run(0, "policy check", "The default policy is valid")
 	c.run(0, "policy schema", `"$schema"`)
-	c.write("bad.yaml", "codes:\n  lenght: 6\n")
+	c.write("bad.yaml", "codes:\n  lengtth: 6\n")
 	c.run(1, "policy check bad.yaml", "bad.yaml:2", "length")
 }

@@ -17,8 +17,8 @@ func TestAnswer(t *testing.T) {
 		t.Fatal(err)
 	}
 	now := time.Now()
-	event := func(secondsAgo time.Duration, action audit.Action, outcome audit.Outcome) audit.Event {
-		return audit.Event{At: now.Add(-secondsAgo * time.Second), Action: action, Outcome: outcome, Provider: "main", VerificationID: "v"}
+	event := func(secondsAgo int, action audit.Action, outcome audit.Outcome) audit.Event {
+		return audit.Event{At: now.Add(-time.Duration(secondsAgo) * time.Second), Action: action, Outcome: outcome, Provider: "main", VerificationID: "v"}
 	}
 	sent, delivered, entered := event(40, audit.Send, audit.Sent), event(30, audit.Send, audit.Delivered), event(20, audit.Check, audit.Approved)
 	lost, failed, limited := event(30, audit.Send, audit.Undelivered), event(5, audit.Send, audit.Failed), event(10, audit.Send, audit.Rejected)
