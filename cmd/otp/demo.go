@@ -6,6 +6,7 @@ import (
 	"log/slog"
 	"net"
 	"strconv"
+	"time"
 
 	"github.com/otp/otp/internal/demo"
 )
@@ -27,7 +28,7 @@ func (c *demoCommand) Run(ctx context.Context) error {
 	}
 	defer listener.Close()
 	log := (&logFlags{LogLevel: slog.LevelWarn, LogFormat: "text"}).logger()
-	return demo.Run(ctx, listener, currentVersion(), log, func(adminKey string) {
+	ready := func(adminKey string) {
 		fmt.Printf(`The demo is running, with made-up users and an attack. It sends nothing.
 
   Dashboard  http://%s/dashboard
@@ -35,5 +36,6 @@ func (c *demoCommand) Run(ctx context.Context) error {
 
 Watch the pumping block appear, then look up %s. Ctrl-C ends the demo and removes its data.
 `, listener.Addr(), adminKey, demo.Customer)
-	})
+	}
+	return demo.Run(ctx, listener, demo.Options{History: 24 * time.Hour, Version: currentVersion(), Log: log, Ready: ready})
 }

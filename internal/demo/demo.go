@@ -11,6 +11,7 @@ import (
 	"os"
 	"path/filepath"
 	"sync"
+	"time"
 
 	"github.com/otp/otp/internal/replay/synthetic"
 	"github.com/otp/otp/internal/server"
@@ -49,9 +50,17 @@ func numbers(country string, patterns ...string) synthetic.Numbers {
 	return synthetic.Numbers{Country: country, Patterns: patterns}
 }
 
-// Run serves the demo until ctx ends, and leaves nothing behind. It calls ready with the admin key
-// once the history is in place.
-func Run(ctx context.Context, listener net.Listener, version string, log *slog.Logger, ready func(adminKey string)) error {
+// Options configure a demo.
+type Options struct {
+	History time.Duration // how far back the audit log goes: at most a day
+	Version string
+	Log     *slog.Logger
+	// Ready is called once the history is in place.
+	Ready func(adminKey string)
+}
+
+// Run serves the demo until ctx ends, and leaves nothing behind.
+func Run(ctx context.Context, listener net.Listener, o Options) error {
 	dir, err := os.MkdirTemp("", "otp-demo-")
 	if err != nil {
 		return err
@@ -62,11 +71,11 @@ func Run(ctx context.Context, listener net.Listener, version string, log *slog.L
 		return err
 	}
 	crowd := new(crowd)
-	s, err := server.New(ctx, server.Settings{Loopback: true, DataDir: dir, Policy: policyPath, Substitute: crowd, Version: version, Logger: log})
+	s, err := server.New(ctx, server.Settings{Loopback: true, DataDir: dir, Policy: policyPath, Substitute: crowd, Version: o.Version, Logger: o.Log})
 	if err != nil {
 		return err
 	}
-	if err := writeHistory(ctx, s); err != nil {
+	if err := writeHistory(ctx, s, o.History); err != nil {
 		return errors.Join(err, s.Close())
 	}
 
@@ -80,6 +89,6 @@ func Run(ctx context.Context, listener net.Listener, version string, log *slog.L
 		defer stopServing()
 		crowd.play(ctx, s)
 	})
-	ready(s.Settings.AdminKey)
+	o.Ready(s.Settings.AdminKey)
 	return s.Serve(serving, listener)
 }

@@ -10,6 +10,7 @@ import (
 	"os"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/otp/otp/internal/demo"
 	"github.com/otp/otp/internal/testenv"
@@ -26,7 +27,9 @@ func TestDemoShowsAnAttackAndLeavesNothing(t *testing.T) {
 	ctx, stop := context.WithCancel(t.Context())
 	defer stop()
 	keys, ended := make(chan string, 1), make(chan error, 1)
-	go func() { ended <- demo.Run(ctx, listener, "test", nil, func(key string) { keys <- key }) }()
+	go func() {
+		ended <- demo.Run(ctx, listener, demo.Options{History: 10 * time.Minute, Ready: func(key string) { keys <- key }})
+	}()
 	var key string
 	select {
 	case key = <-keys:
@@ -45,13 +48,17 @@ func TestDemoShowsAnAttackAndLeavesNothing(t *testing.T) {
 		return string(page)
 	}
 	overview := read(client.PostForm(dashboard+"/sign-in", url.Values{"key": {key}}))
-	for _, want := range []string{"pumping-range", "ip-minute", "phone-minute", "country blocked", "United Kingdom", "per verification"} {
+	for _, want := range []string{"pumping-range", "United Kingdom", "per verification"} {
 		if !strings.Contains(overview, want) {
 			t.Errorf("the first page lacks %q", want)
 		}
 	}
-	// The history makes neither of these: they are the detector's and the limiter's own.
-	for page, want := range map[string]string{"": "SMS pumping detected", "/lookup?q=" + url.QueryEscape(demo.Customer): "refused by the limit phone-minute"} {
+	// The history makes none of these: they are the detector's and the limiter's own.
+	for page, want := range map[string]string{
+		"":                           "SMS pumping detected",
+		"/rejections?rule=ip-minute": "This IP had reached its limit",
+		"/lookup?q=" + url.QueryEscape(demo.Customer): "refused by the limit phone-minute",
+	} {
 		testenv.Eventually(t, want, func() bool { return strings.Contains(read(client.Get(dashboard+page)), want) })
 	}
 

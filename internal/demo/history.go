@@ -39,21 +39,22 @@ func users(from, span time.Duration, perHour float64) (flows []synthetic.Flow) {
 // history makes up the audit log of the day that has just ended. Deciding a day of requests would
 // take longer than a newcomer should wait, so its events are written and not decided.
 type history struct {
-	policy *policy.Policy
-	router *routing.Router // for its prices
-	start  time.Time
-	random *rand.Rand
-	events []*audit.Event
-	spent  limits.Request
+	policy   *policy.Policy
+	router   *routing.Router // for its prices
+	start    time.Time
+	keepFrom time.Duration // after start
+	random   *rand.Rand
+	events   []*audit.Event
+	spent    limits.Request
 }
 
-func writeHistory(ctx context.Context, s *server.Server) error {
+func writeHistory(ctx context.Context, s *server.Server, span time.Duration) error {
 	p := s.Policy.Current()
 	router, err := routing.New(p.Sending, routing.Options{})
 	if err != nil {
 		return err
 	}
-	h := history{policy: p, router: router, start: time.Now().Add(-day), random: rand.New(rand.NewPCG(1, 1))}
+	h := history{policy: p, router: router, start: time.Now().Add(-day), keepFrom: day - span, random: rand.New(rand.NewPCG(1, 1))}
 	h.spent = limits.Request{Stack: p.Budget, Subject: subject.Subject{App: caller.App}}
 	g := synthetic.New(0)
 
@@ -120,8 +121,10 @@ func (h *history) send(r *synthetic.Request, arrives bool) (verificationID strin
 	if h.random.IntN(10) == 0 {
 		e.Provider = "backup"
 	}
-	h.spent.Cost++
-	h.spent.Price += int64(e.Cost)
+	if h.keeps(r) {
+		h.spent.Cost++
+		h.spent.Price += int64(e.Cost)
+	}
 
 	receipt := h.add(r, audit.Send, audit.Delivered)
 	receipt.At, receipt.VerificationID, receipt.Provider, receipt.MessageID = e.At.Add(3*time.Second), e.VerificationID, e.Provider, e.MessageID
@@ -142,13 +145,18 @@ func (h *history) refuse(r *synthetic.Request, action audit.Action, why *refusal
 	return e
 }
 
-// add returns a new event, which is left out of the log if its time has not come.
+// keeps leaves out the last seconds, whose receipts would lie in the future.
+func (h *history) keeps(r *synthetic.Request) bool {
+	return h.keepFrom <= r.At && r.At < day-5*time.Second
+}
+
+// add returns a new event, which is in the log if the request is kept.
 func (h *history) add(r *synthetic.Request, action audit.Action, outcome audit.Outcome) *audit.Event {
 	e := &audit.Event{
 		At: h.start.Add(r.At), App: caller.App, Key: caller.Key, Action: action, Outcome: outcome, PolicyVersion: h.policy.Version,
 		Phone: r.To, Country: r.Country, IP: r.IP.String(), Purpose: purpose, TraceID: h.id(),
 	}
-	if r.At < day-5*time.Second {
+	if h.keeps(r) {
 		h.events = append(h.events, e)
 	}
 	return e

@@ -8,7 +8,6 @@ import (
 	"strings"
 	"sync"
 	"testing"
-	"time"
 
 	"github.com/chromedp/chromedp"
 
@@ -138,13 +137,13 @@ func viewer(b *tab) {
 func changePolicy(b *tab) {
 	const phone = "+447400123457"
 	b.open("/policy")
-	b.do(chromedp.Click(chromedp.CSS(`[popovertarget="send/phone-hour"]`)), chromedp.SendKeys(chromedp.CSS(":popover-open [name=limit]"), "1"))
+	b.do(click(`[popovertarget="send/phone-hour"]`), chromedp.SendKeys(chromedp.CSS(":popover-open [name=limit]"), "1"))
 	b.follow(":popover-open .primary")
-	b.expect("#send", "1 per hour for each phone", "admin set limit 1")
+	b.expect("#send", "1 per hour for each phone", " set limit 1")
 	send(b.otp, phone).Expect(http.StatusCreated)
 	send(b.otp, phone).Expect(http.StatusTooManyRequests, "rule", "phone-hour")
 
-	b.do(chromedp.Click(chromedp.CSS(`[popovertarget="send/phone-hour"]`)))
+	b.do(click(`[popovertarget="send/phone-hour"]`))
 	b.follow(":popover-open [formaction]")
 	send(b.otp, phone).Expect(http.StatusCreated)
 
@@ -198,7 +197,7 @@ func phoneWidth(b *tab) {
 		b.open(page)
 		b.wait(`document.documentElement.scrollWidth <= innerWidth`)
 	}
-	b.do(chromedp.Click(chromedp.CSS("#theme")))
+	b.do(click("#theme"))
 	b.open("")
 	b.wait(`getComputedStyle(document.documentElement).colorScheme === "dark"`)
 }
@@ -232,13 +231,13 @@ func (b *tab) open(page string) {
 
 func (b *tab) follow(selector string) {
 	b.Helper()
-	b.load(chromedp.Click(chromedp.CSS(selector)))
+	b.load(click(selector))
 }
 
 // confirm opens a dialog and accepts it as it is.
 func (b *tab) confirm(id string) {
 	b.Helper()
-	b.do(chromedp.Click(chromedp.CSS(`[popovertarget="` + id + `"]`)))
+	b.do(click(`[popovertarget="` + id + `"]`))
 	b.follow(":popover-open .primary")
 }
 
@@ -252,10 +251,22 @@ func (b *tab) signIn(role control.Role) {
 
 func (b *tab) wait(condition string) {
 	b.Helper()
-	if _, err := chromedp.Run(b.ctx, chromedp.Poll[bool](condition, chromedp.WithPollingInterval(50*time.Millisecond), chromedp.WithPollingTimeout(20*time.Second))); err != nil {
-		text, _ := chromedp.Run(b.ctx, chromedp.Evaluate[string]("document.body.innerText"))
-		b.Fatalf("waiting for %s: %v\n%s", condition, err, text)
-	}
+	var err error
+	defer func() {
+		if b.Failed() {
+			text, _ := chromedp.Run(b.ctx, chromedp.Evaluate[string]("document.body.innerText"))
+			b.Logf("last error: %v; the page says:\n%s", err, text)
+		}
+	}()
+	testenv.Eventually(b.T, condition, func() (holds bool) {
+		holds, err = chromedp.Run(b.ctx, chromedp.Evaluate[bool]("Boolean("+condition+")"))
+		return holds
+	})
+}
+
+// click finds and presses a visible element in one step, so that no refresh can come between the two.
+func click(selector string) chromedp.Action[chromedp.Void] {
+	return chromedp.Evaluate[chromedp.Void](fmt.Sprintf(`[...document.querySelectorAll(%q)].find((e) => e.checkVisibility()).click()`, selector))
 }
 
 // expect waits until an element holds the texts.

@@ -56,7 +56,7 @@ func flush(t testing.TB, otp *servertest.Instance) {
 
 func newKey(t testing.TB, otp *servertest.Instance, role control.Role) (control.Key, string) {
 	t.Helper()
-	key, token, err := otp.Control.CreateKey(t.Context(), control.Key{Name: fmt.Sprint(serial.Add(1), "-", role), Role: role})
+	key, token, err := otp.Control.CreateKey(t.Context(), control.Key{Name: fmt.Sprint(role, "-", serial.Add(1)), Role: role})
 	must(t, err)
 	return key, token
 }
