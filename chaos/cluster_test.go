@@ -18,7 +18,7 @@ func TestCluster(t *testing.T) {
 	w := newWorld(t, "cluster", cluster.URL, testenv.Postgres(t))
 	anyMaster := func() *testenv.RedisServer { return cluster.Nodes[w.random.IntN(len(cluster.Nodes))] }
 	faults := []fault{
-		{"resharding", func() {
+		{"busy slots held half moved", func() {
 			for i, from := range cluster.Nodes {
 				w.moveSlots(cluster, from, cluster.Nodes[(i+1)%len(cluster.Nodes)])
 			}
@@ -32,7 +32,7 @@ func TestCluster(t *testing.T) {
 		}},
 	}
 	if *long {
-		faults = append(faults, w.failoverInCluster(cluster), fault{"one master hung", func() {
+		faults = append(faults, w.reshard(cluster), w.failoverInCluster(cluster), fault{"one master hung", func() {
 			node := anyMaster()
 			node.Freeze()
 			w.dwell()
@@ -56,7 +56,7 @@ func (w *world) failoverInCluster(cluster *testenv.RedisCluster) fault {
 		must(w.t, replica.Client().ClusterMeet(ctx, host, port).Err())
 	}
 	testenv.Eventually(w.t, "the replica to meet its master", func() bool {
-		return replica.Client().ClusterReplicate(ctx, cluster.Nodes[0].Client().ClusterMyID(ctx).Val()).Err() == nil
+		return replica.Client().ClusterReplicate(ctx, w.nodeID(cluster.Nodes[0])).Err() == nil
 	})
 	replication := func(node *testenv.RedisServer, field string) string {
 		return node.Client().InfoMap(ctx, "replication").Item("Replication", field)
@@ -92,11 +92,28 @@ func (w *world) failoverInCluster(cluster *testenv.RedisCluster) fault {
 	}}
 }
 
+func (w *world) reshard(cluster *testenv.RedisCluster) fault {
+	return fault{"redis-cli --cluster reshard", func() {
+		from, to := cluster.Nodes[1], cluster.Nodes[2]
+		testenv.Eventually(w.t, "the nodes to agree", func() bool {
+			return testenv.Command(w.t, "redis-cli", "--cluster", "check", from.Addr).Run() == nil
+		})
+		must(w.t, testenv.Command(w.t, "redis-cli", "--cluster", "reshard", from.Addr, "--cluster-yes", "--cluster-slots", "1000",
+			"--cluster-from", w.nodeID(from), "--cluster-to", w.nodeID(to)).Run())
+	}}
+}
+
+func (w *world) nodeID(node *testenv.RedisServer) string {
+	id, err := node.Client().ClusterMyID(w.t.Context()).Result()
+	must(w.t, err)
+	return id
+}
+
 // moveSlots takes the steps of `redis-cli --cluster reshard`, but for many slots at once, and lets
 // the load meet them half moved.
 func (w *world) moveSlots(cluster *testenv.RedisCluster, from, to *testenv.RedisServer) {
 	ctx, source, slots := w.t.Context(), from.Client(), w.busySlots(from.Client())
-	sourceID, targetID := source.ClusterMyID(ctx).Val(), to.Client().ClusterMyID(ctx).Val()
+	sourceID, targetID := w.nodeID(from), w.nodeID(to)
 	setSlots := func(node *testenv.RedisServer, state, id string) {
 		pipe := node.Client().Pipeline()
 		for _, slot := range slots {
@@ -111,7 +128,7 @@ func (w *world) moveSlots(cluster *testenv.RedisCluster, from, to *testenv.Redis
 	host, port, _ := net.SplitHostPort(to.Addr)
 	for i, slot := range slots {
 		if i == len(slots)/2 {
-			w.dwell()
+			w.awaitCalls(60) // not longer in the long form: most clients are soon waiting for these slots
 		}
 		keys, err := source.ClusterGetKeysInSlot(ctx, slot, 1_000_000).Result()
 		must(w.t, err)

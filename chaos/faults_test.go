@@ -82,11 +82,10 @@ func (w *world) redisOutage(name string, begin, end func()) fault {
 func (w *world) dropReplies(proxies ...*testenv.TCPProxy) fault {
 	return fault{"replies dropped", func() {
 		for range size().dwell / 3 {
-			seen := len(w.calls())
 			for _, proxy := range proxies {
 				proxy.DropNextReply()
 			}
-			testenv.Eventually(w.t, "more calls", func() bool { return len(w.calls()) >= seen+6 })
+			w.awaitCalls(6)
 		}
 		for _, proxy := range proxies {
 			proxy.Restore()

@@ -98,11 +98,16 @@ func (w *world) suffer(faults ...fault) {
 	}
 }
 
-// dwell lets the load run for a number of calls.
+// dwell lets the load run for a while, which is counted in calls.
 func (w *world) dwell() {
 	w.t.Helper()
+	w.awaitCalls(size().dwell)
+}
+
+func (w *world) awaitCalls(count int) {
+	w.t.Helper()
 	first := len(w.calls())
-	testenv.Eventually(w.t, "the load to go on", func() bool { return len(w.calls()) >= first+size().dwell })
+	testenv.Eventually(w.t, "the load to go on", func() bool { return len(w.calls()) >= first+count })
 }
 
 // calls returns those so far, which never change.
