@@ -141,11 +141,16 @@ func (w *world) moveSlots(cluster *testenv.RedisCluster, from, to *testenv.Redis
 	setSlots(from, "node", targetID)
 	for _, node := range cluster.Nodes {
 		testenv.Eventually(w.t, "every master to know of the move", func() bool {
-			return slices.ContainsFunc(node.Client().ClusterSlots(ctx).Val(), func(owned redis.ClusterSlot) bool {
-				return owned.Start <= slots[0] && slots[0] <= owned.End && owned.Nodes[0].ID == targetID
-			})
+			return owns(node.Client().ClusterShards(ctx).Val(), targetID, int64(slots[0]))
 		})
 	}
+}
+
+func owns(shards []redis.ClusterShard, id string, slot int64) bool {
+	return slices.ContainsFunc(shards, func(shard redis.ClusterShard) bool {
+		return slices.ContainsFunc(shard.Nodes, func(node redis.Node) bool { return node.ID == id }) &&
+			slices.ContainsFunc(shard.Slots, func(r redis.SlotRange) bool { return r.Start <= slot && slot <= r.End })
+	})
 }
 
 // busySlots returns slots that hold keys, and among them those of the global buckets.

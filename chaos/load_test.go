@@ -100,6 +100,8 @@ type person struct {
 // race makes the same request several times at once, at instances in turn.
 func (p *person) race(times int, r request) []call {
 	_ = p.pace.WaitN(context.Background(), times) // it fails only past the burst
+	p.pause.RLock()
+	defer p.pause.RUnlock()
 	calls, first := make([]call, times), p.random.IntN(instanceCount)
 	var group sync.WaitGroup
 	for i := range calls {

@@ -28,6 +28,7 @@ type world struct {
 	database  string
 	policy    string // the file
 	serial    atomic.Int64
+	pause     sync.RWMutex // the load reads, so a writer holds it still
 
 	mu      sync.Mutex
 	history history
@@ -130,7 +131,10 @@ func (w *world) awaitService() {
 	}
 }
 
+// retrySpent pauses the load, which on a slow machine would use up codes faster than this retries them.
 func (w *world) retrySpent() {
+	w.pause.Lock()
+	defer w.pause.Unlock()
 	w.mu.Lock()
 	spent := w.spent
 	w.spent = map[string]request{}

@@ -34,7 +34,7 @@ func newRemote(client redis.UniversalClient, opts Options) *remote {
 	r.trouble.Store(new(error))
 	ctx, stop := context.WithCancel(context.Background())
 	r.stop = stop
-	r.probe(ctx)
+	_ = r.probe(ctx) // ready reports it
 	r.watching.Go(func() { r.watch(ctx) })
 	return r
 }
