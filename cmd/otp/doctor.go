@@ -152,5 +152,5 @@ func (x *examination) redis(ctx context.Context) (string, error) {
 		return "", fmt.Errorf("OTP_REDIS_URL: %w", err)
 	}
 	defer redis.Close()
-	return "answers, evicts no more than you allow, and is bound to no other secret or database", server.CheckBinding(ctx, redis, &x.Settings, x.identity)
+	return "answers, evicts no more than you allow, and is bound to no other secret or database", server.CheckBinding(ctx, redis, x.Settings, x.identity)
 }

@@ -50,6 +50,6 @@ func (s *Service) Erase(ctx context.Context, key *control.Key, req EraseRequest)
 			result.Listed = entry.List
 		}
 	}
-	s.record(ctx, key, audit.Event{}, "Erased %s from %d rows of the audit log.", what, result.Events)
+	s.record(ctx, key, audit.Event{Code: "erase"}, "Erased %s from %d rows of the audit log.", what, result.Events)
 	return result, nil
 }

@@ -48,7 +48,7 @@ func (s *Service) CreateKey(ctx context.Context, key *control.Key, want KeyReque
 	if err != nil {
 		return NewKey{}, err
 	}
-	s.record(ctx, key, audit.Event{}, "Created the key %q (%s) with the role %s for the app %s.", made.Name, made.ID, made.Role, made.App)
+	s.record(ctx, key, audit.Event{Code: "create_key"}, "Created the key %q (%s) with the role %s for the app %s.", made.Name, made.ID, made.Role, made.App)
 	return NewKey{made, token}, nil
 }
 
@@ -73,7 +73,7 @@ func (s *Service) RevokeKey(ctx context.Context, key *control.Key, id string) er
 	case err != nil:
 		return err
 	}
-	s.record(ctx, key, audit.Event{}, "Revoked the key %q (%s).", name, id)
+	s.record(ctx, key, audit.Event{Code: "revoke_key"}, "Revoked the key %q (%s).", name, id)
 	return nil
 }
 

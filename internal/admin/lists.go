@@ -98,11 +98,12 @@ func (s *Service) add(ctx context.Context, key *control.Key, entries []control.E
 		return err
 	}
 	if len(entries) > recordedEach {
-		s.record(ctx, key, audit.Event{}, "Added %d entries to the %s list.", len(entries), entries[0].List)
+		s.record(ctx, key, audit.Event{Code: string(entries[0].List)}, "Added %d entries to the %s list.", len(entries), entries[0].List)
 		return nil
 	}
 	for _, entry := range entries {
 		e, what := aboutEntry(&entry)
+		e.Code = string(entry.List)
 		s.record(ctx, key, e, "Added %s to the %s list%s.", what, entry.List, lasting(entry.Expires))
 	}
 	return nil
@@ -120,10 +121,11 @@ func (s *Service) Remove(ctx context.Context, key *control.Key, list control.Lis
 	switch {
 	case removed == 0:
 	case removed > recordedEach || removed < len(entries):
-		s.record(ctx, key, audit.Event{}, "Removed %d of %d entries from the %s list.", removed, len(entries), list)
+		s.record(ctx, key, audit.Event{Code: "unlist"}, "Removed %d of %d entries from the %s list.", removed, len(entries), list)
 	default:
 		for _, entry := range entries {
 			e, what := aboutEntry(&entry)
+			e.Code = "unlist"
 			s.record(ctx, key, e, "Removed %s from the %s list.", what, list)
 		}
 	}

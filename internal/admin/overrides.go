@@ -80,7 +80,7 @@ func (s *Service) SetOverride(ctx context.Context, key *control.Key, stack, rule
 		return Override{}, err
 	}
 	view := viewOverride(p, &o)
-	s.record(ctx, key, audit.Event{Stack: stack, Rule: rule}, "Overrode %s with %s%s.", o.Target(), view.Change, lasting(o.Expires))
+	s.record(ctx, key, audit.Event{Code: "override", Stack: stack, Rule: rule}, "Overrode %s with %s%s.", o.Target(), view.Change, lasting(o.Expires))
 	return view, nil
 }
 
@@ -119,6 +119,6 @@ func (s *Service) ClearOverride(ctx context.Context, key *control.Key, stack, ru
 	case err != nil:
 		return err
 	}
-	s.record(ctx, key, audit.Event{Stack: stack, Rule: rule}, "Cleared the override of %s.", target)
+	s.record(ctx, key, audit.Event{Code: "clear_override", Stack: stack, Rule: rule}, "Cleared the override of %s.", target)
 	return nil
 }

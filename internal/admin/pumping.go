@@ -40,7 +40,7 @@ func (s *Service) Lift(ctx context.Context, key *control.Key, scope string, hold
 	if err := s.o.Detector.Lift(ctx, scope, hold); err != nil {
 		return err
 	}
-	s.record(ctx, key, audit.Event{}, "Lifted the pumping block of %s for %s.", strings.TrimSpace(scope), field.Duration(hold))
+	s.record(ctx, key, audit.Event{Code: "lift"}, "Lifted the pumping block of %s for %s.", strings.TrimSpace(scope), field.Duration(hold))
 	return nil
 }
 
@@ -67,6 +67,6 @@ func (s *Service) ImportKnown(ctx context.Context, key *control.Key, phones []st
 			return err
 		}
 	}
-	s.record(ctx, key, audit.Event{}, "Imported %d known numbers.", len(phones))
+	s.record(ctx, key, audit.Event{Code: "import_known"}, "Imported %d known numbers.", len(phones))
 	return nil
 }

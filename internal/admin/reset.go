@@ -56,6 +56,7 @@ func (s *Service) Reset(ctx context.Context, key *control.Key, req ResetRequest)
 	if len(result.Reset) > 0 {
 		e := audit.Event{Stack: req.Stack, Rule: req.Rule}
 		telemetry.About(&e, &who)
+		e.Code = "reset"
 		s.record(ctx, key, e, "Reset %s%s.", strings.Join(result.Reset, ", "), prefixed(" in the app ", req.App))
 	}
 	return result, err

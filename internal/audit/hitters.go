@@ -76,7 +76,7 @@ func (h *hitters) add(v *view) {
 func (h *hitters) count(b board, dimension Dimension, value []byte, count int64) {
 	b.dimension = dimension
 	sum := hash(b.minute<<16|int64(dimension[0])<<8|int64(b.outcome[0]), value)
-	set := h.slots[sum%hitterSets*hitterWays:][:hitterWays]
+	set := h.slots[sum>>32%hitterSets*hitterWays:][:hitterWays] // only the high bits depend on the whole board
 	weakest := &set[0]
 	for i := range set {
 		slot := &set[i]

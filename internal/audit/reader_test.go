@@ -318,3 +318,16 @@ func FuzzParseFilter(f *testing.F) {
 		}
 	})
 }
+
+func TestARankingCountsEveryMinuteOfABacklog(t *testing.T) {
+	onBoth(t, func(t *testing.T, db *database.DB) {
+		var backlog []*Event
+		for minutes := range 30 {
+			backlog = append(backlog, rejection(time.Now().Add(-time.Duration(minutes+1)*time.Minute), 1))
+		}
+		ship(t, openLog(t, Options{DB: db}), backlog...)
+		got, err := NewReader(db).Top(t.Context(), parsed(t, ParseTopQuery, "by=phone&outcome=rejected"))
+		check(t, err)
+		wantEqual(t, "the ranking", got, []Leader{{backlog[0].Phone, 30}})
+	})
+}

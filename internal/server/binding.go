@@ -1,12 +1,14 @@
 package server
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"time"
 
 	"github.com/otp/otp/internal/database"
+	"github.com/otp/otp/internal/secret"
 	"github.com/otp/otp/internal/store"
 )
 
@@ -20,7 +22,7 @@ var (
 )
 
 var (
-	errOtherSecret = errors.New("this Redis is in use with another secret: give every instance the same OTP_SECRET, " +
+	errOtherSecret = errors.New("this Redis is in use with another secret: give every instance the same OTP_SECRET and OTP_DATABASE_URL, " +
 		"or run `otp secret reset` to bind it anew")
 	errOtherDatabase = errors.New("this Redis is in use with another database: give every instance the same OTP_DATABASE_URL " +
 		"(SQLite serves one instance) and OTP_SECRET, or run `otp secret reset --keep-state` to bind it anew")
@@ -28,31 +30,45 @@ var (
 
 // bind does not wait for a Postgres that is away; then only its being Postgres is compared.
 func (s *Server) bind(ctx context.Context) error {
-	if err := s.claim(ctx, secretBinding, s.Keys.Name("binding"), errOtherSecret); err != nil {
-		return err
-	}
-	if err := s.claim(ctx, dialectBinding, string(s.DB.Dialect), errOtherDatabase); err != nil {
-		return err
-	}
 	briefly, cancel := context.WithTimeout(ctx, 2*time.Second)
 	defer cancel()
 	identity, err := s.DB.Identity(briefly)
 	if err != nil && s.DB.Dialect == database.Postgres {
 		s.Log.Warn("Postgres is unavailable, so the audit log waits in the journal", "error", err)
-		return nil
 	} else if err != nil {
 		return err
 	}
-	return s.claim(ctx, databaseBinding, identity, errOtherDatabase)
+	return compareBinding(&s.Settings, identity, func(key, value string) (string, error) { return s.Store.Claim(ctx, key, value, 0) })
 }
 
-func (s *Server) claim(ctx context.Context, key, value string, mismatch error) error {
-	bound, err := s.Store.Claim(ctx, key, value, 0)
-	if err != nil {
-		return fmt.Errorf("cannot write to Redis: %w", err)
+// CheckBinding says whether an instance with these settings could bind the Redis, and binds nothing.
+// The database's identity is compared unless it is empty.
+func CheckBinding(ctx context.Context, redis *store.Store, set Settings, identity string) error {
+	generated, _ := ReadSecret(set.DataDir, SecretFile) // without one, a new secret would match no binding
+	set.Secret = cmp.Or(set.Secret, generated)
+	return compareBinding(&set, identity, func(key, _ string) (string, error) { return redis.Get(ctx, key) })
+}
+
+func compareBinding(set *Settings, identity string, bound func(key, value string) (string, error)) error {
+	dialect := database.Postgres
+	if set.DatabaseURL == "" {
+		dialect = database.SQLite
 	}
-	if bound != "" && bound != value {
-		return mismatch
+	for _, b := range []struct {
+		key, value string
+		mismatch   error
+	}{
+		{secretBinding, secret.NewKeyring(set.Secret).Name("binding"), errOtherSecret},
+		{dialectBinding, string(dialect), errOtherDatabase},
+		{databaseBinding, identity, errOtherDatabase},
+	} {
+		other, err := bound(b.key, b.value)
+		if err != nil {
+			return fmt.Errorf("cannot use Redis: %w", err)
+		}
+		if other != "" && b.value != "" && other != b.value {
+			return b.mismatch
+		}
 	}
 	return nil
 }
