@@ -1,3 +1,8 @@
 package server
 
-func (s *Server) addReference() error { return nil }
+import "github.com/otp/otp/internal/api/reference"
+
+func (s *Server) addReference() error {
+	s.Router.Add(reference.Routes()...)
+	return nil
+}

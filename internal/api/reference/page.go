@@ -1,0 +1,55 @@
+package reference
+
+import (
+	"bytes"
+	_ "embed"
+	"html/template"
+	"regexp"
+	"strings"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+)
+
+//go:embed page.html
+var pageTemplate string
+
+func buildPage() ([]byte, error) {
+	spec, err := specJSON()
+	if err != nil {
+		return nil, err
+	}
+	doc := new(document)
+	if err := json.Unmarshal(spec, doc, json.MatchCaseInsensitiveNames(true)); err != nil {
+		return nil, err
+	}
+	t, err := template.New("page").Funcs(template.FuncMap{
+		"prose": prose, "example": example, "resolve": doc.Resolve, "join": strings.Join,
+		"succeeds": func(status string) bool { return status[0] == '2' },
+	}).Parse(pageTemplate)
+	if err != nil {
+		return nil, err
+	}
+	var page bytes.Buffer
+	err = t.Execute(&page, doc)
+	return page.Bytes(), err
+}
+
+var codeSpan = regexp.MustCompile("`([^`]+)`")
+
+// prose renders the little Markdown that the spec uses: paragraphs and code spans.
+func prose(markdown string) template.HTML {
+	text := codeSpan.ReplaceAllString(template.HTMLEscapeString(strings.TrimSpace(markdown)), "<code>$1</code>")
+	return template.HTML(strings.ReplaceAll(text, "\n\n", "<br><br>"))
+}
+
+// example indents JSON, and shows a string, which stands for a body of another type, as its text.
+func example(value jsontext.Value) (text string, err error) {
+	if value.Kind() == '"' {
+		err = json.Unmarshal(value, &text)
+		return text, err
+	}
+	value = value.Clone()
+	err = value.Indent(jsontext.WithIndent("  "))
+	return string(value), err
+}

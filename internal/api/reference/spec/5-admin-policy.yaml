@@ -1,0 +1,274 @@
+paths:
+  /v1/admin/policy:
+    get:
+      operationId: getPolicy
+      tags: [Admin]
+      summary: Get the policy in force
+      x-roles: &viewers [viewer, support, admin]
+      responses:
+        "200":
+          description: This instance's policy, with its overrides.
+          content:
+            application/json:
+              schema: {$ref: "#/components/schemas/Policy"}
+              example:
+                version: 3fa9c1d2
+                currency: USD
+                pumping: enforce
+                stacks:
+                  - name: send
+                    rules:
+                      - {name: phone-minute, by: [phone], limit: 1, per: 1m, algorithm: sliding_window, mode: enforce, shared: true, overridden: false}
+                overrides: []
+        <<: &keyed
+          "401": {$ref: "#/components/responses/Unauthorized"}
+          "403": {$ref: "#/components/responses/Forbidden"}
+
+  /v1/admin/overrides/{stack}/{rule}:
+    put:
+      operationId: overrideRule
+      tags: [Admin]
+      summary: Override a rule
+      description: It replaces any earlier override of the rule. What it leaves out stays as the file has it.
+      x-roles: [admin]
+      parameters: &rule
+        - {name: stack, in: path, required: true, description: "Budgets are the stack `budget`.", schema: &text {type: string}, example: send}
+        - {name: rule, in: path, required: true, schema: *text, example: ip-hour}
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema: {$ref: "#/components/schemas/Change"}
+            example: {limit: 20, for: 2h}
+      responses: &overridden
+        "200":
+          description: In force.
+          content:
+            application/json:
+              schema: {$ref: "#/components/schemas/Override"}
+              example: {stack: send, rule: ip-hour, limit: 20, expires: "2027-03-01T11:30:00Z", by: on-call, at: &at "2027-03-01T09:30:00Z"}
+        "400": {$ref: "#/components/responses/Invalid"}
+        "413": {$ref: "#/components/responses/TooLarge"}
+        "415": {$ref: "#/components/responses/UnsupportedMedia"}
+        <<: &stored
+          <<: *keyed
+          "503": {$ref: "#/components/responses/Unavailable"}
+    delete:
+      operationId: clearRuleOverride
+      tags: [Admin]
+      summary: Clear a rule's override
+      x-roles: [admin]
+      parameters: *rule
+      responses: &cleared
+        "204": {description: The file decides again.}
+        "404": {$ref: "#/components/responses/Refused", description: "`not_found`: there is no such override."}
+        <<: *stored
+
+  /v1/admin/overrides/{stack}:
+    put:
+      operationId: overrideDetector
+      tags: [Admin]
+      summary: Override the detector's mode
+      x-roles: [admin]
+      parameters: &detector
+        - {name: stack, in: path, required: true, description: "The detector has no rules, and goes by this name.", schema: {type: string, enum: [pumping]}, example: pumping}
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              type: object
+              additionalProperties: false
+              required: [mode]
+              properties:
+                mode: &mode {type: string, enum: [enforce, shadow, "off"]}
+                for: &for {type: string, description: "How long it lasts, such as `2h` or `7d`. With neither this nor `expires`, for good."}
+                expires: &time {type: string, format: date-time}
+            example: {mode: shadow, for: 1h}
+      responses: *overridden
+    delete:
+      operationId: clearDetectorOverride
+      tags: [Admin]
+      summary: Clear the detector's override
+      x-roles: [admin]
+      parameters: *detector
+      responses: *cleared
+
+  /v1/admin/budgets:
+    get:
+      operationId: listBudgets
+      tags: [Admin]
+      summary: List budgets and their use
+      x-roles: *viewers
+      responses:
+        "200":
+          description: Each ceiling, and what has been spent in its sliding period.
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [budgets]
+                properties:
+                  budgets:
+                    type: array
+                    items:
+                      type: object
+                      required: [rule, per, limit, spent, share, mode]
+                      properties:
+                        rule: *text
+                        country: *text
+                        per: *text
+                        limit: {type: number}
+                        spent: {type: number}
+                        currency: &currency {type: string, description: Present if the rule counts money.}
+                        share: {type: number, description: "What is spent, of 1."}
+                        mode: *mode
+              example: {budgets: [{rule: budget-messages-day, per: 1d, limit: 5000, spent: 1250, share: 0.25, mode: enforce}]}
+        <<: *stored
+
+  /v1/admin/providers:
+    get:
+      operationId: listProviders
+      tags: [Admin]
+      summary: List providers and their health
+      x-roles: *viewers
+      responses:
+        "200":
+          description: How each has fared on this instance since its settings last changed.
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [providers]
+                properties:
+                  providers:
+                    type: array
+                    items:
+                      type: object
+                      required: [name, type, state, accepted, failed, recent_failures]
+                      properties:
+                        name: *text
+                        type: *text
+                        state: {type: string, enum: [closed, open, half-open], description: "Of its circuit breaker: `closed` is in use."}
+                        accepted: {type: integer}
+                        failed: {type: integer}
+                        recent_failures:
+                          type: array
+                          description: Newest first.
+                          items:
+                            type: object
+                            required: [at, class, error]
+                            properties:
+                              at: *time
+                              class: {type: string, enum: [bad_number, blocked, throttled, fault, unknown]}
+                              error: *text
+              example: {providers: [{name: main, type: twilio, state: closed, accepted: 1250, failed: 0, recent_failures: []}]}
+        <<: *keyed
+
+  /v1/admin/pumping/blocks:
+    get:
+      operationId: listPumpingBlocks
+      tags: [Admin]
+      summary: List the detector's blocks
+      x-roles: *viewers
+      responses:
+        "200":
+          description: Newest first.
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [blocks]
+                properties:
+                  blocks: {type: array, items: {$ref: "#/components/schemas/PumpingBlock"}}
+              example:
+                blocks: [{rule: pumping-range, country: GB, scope: "+44740012", seen: 9, expected: 1, since: *at, until: "2027-03-01T10:30:00Z"}]
+        <<: *stored
+
+  /v1/admin/pumping/blocks/{scope}:
+    delete:
+      operationId: liftPumpingBlock
+      tags: [Admin]
+      summary: Lift a block
+      x-roles: [admin]
+      parameters:
+        - {name: scope, in: path, required: true, description: As the list gives it., schema: *text, example: "+44740012"}
+        - {name: for, in: query, description: "How long no new block may replace it: an hour by default.", schema: *text}
+      responses:
+        "204": {description: Lifted.}
+        "400": {$ref: "#/components/responses/Invalid", description: "`invalid_request`, also if no block has this scope."}
+        <<: *stored
+
+components:
+  schemas:
+    Policy:
+      description: What is in force on one instance.
+      type: object
+      required: [version, currency, pumping, stacks, overrides]
+      properties:
+        version: {type: string, description: As audit events name it.}
+        region: *text
+        extra_ranges: &texts {type: array, items: *text}
+        currency: *text
+        pumping: *mode
+        stacks:
+          type: array
+          items:
+            type: object
+            required: [name, rules]
+            properties:
+              name: *text
+              rules: {type: array, items: {$ref: "#/components/schemas/Rule"}}
+        overrides: {type: array, items: {$ref: "#/components/schemas/Override"}}
+        error: {type: string, description: "Why the file, or an override, is not in force."}
+        stale: {type: boolean, description: "The database is away, so keys, lists and overrides may be out of date."}
+        yaml: {type: string, description: The whole policy without its secrets. For an admin only.}
+    Rule:
+      description: One limit, as it is in force.
+      type: object
+      required: [name, by, limit, per, algorithm, mode, shared, overridden]
+      properties:
+        name: *text
+        by: *texts
+        <<: &numbers
+          limit: {type: number, description: "A count or, in a budget of cost, money."}
+          per: {type: string, description: "A duration, such as `5m`."}
+          burst: {type: integer, description: Of a token bucket.}
+          max_wait: {type: string, description: Of a leaky bucket.}
+          mode: *mode
+        currency: *currency
+        algorithm: {type: string, enum: [sliding_window, sliding_counter, fixed_window, token_bucket, leaky_bucket]}
+        when: {type: object, additionalProperties: *texts, description: The values of attributes to which it is narrowed.}
+        reserve: {type: number, description: The share that is kept for known users.}
+        shared: {type: boolean, description: All apps have one counter.}
+        overridden: {type: boolean}
+    Change:
+      type: object
+      additionalProperties: false
+      properties:
+        <<: *numbers
+        for: *for
+        expires: *time
+    Override:
+      description: A change that is in force.
+      type: object
+      required: [stack, by, at]
+      properties:
+        stack: *text
+        rule: *text
+        <<: *numbers
+        expires: *time
+        by: {type: string, description: The name of the key that made it.}
+        at: *time
+    PumpingBlock:
+      description: Where the detector holds back numbers that have never verified.
+      type: object
+      required: [rule, country, scope, seen, expected, since, until]
+      properties:
+        rule: {type: string, description: "Such as `pumping-range`."}
+        country: *text
+        scope: {type: string, description: A prefix or a country.}
+        seen: {type: integer, description: "Requests for new numbers in a range, and otherwise unentered codes."}
+        expected: {type: integer}
+        since: *time
+        until: {type: string, format: date-time, description: It moves on while the attack lasts.}

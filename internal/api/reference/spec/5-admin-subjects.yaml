@@ -1,0 +1,252 @@
+paths:
+  /v1/admin/lookup:
+    get:
+      operationId: lookUp
+      tags: [Admin]
+      summary: Look up a customer
+      description: "Why did this person get no code? Give `q`, or any of `phone`, `ip` and `account`."
+      x-roles: &support [support, admin]
+      parameters:
+        - {name: q, in: query, description: "A phone, an address or an account. Its look says which, and `account:` forces it.", schema: &text {type: string}}
+        - {name: phone, in: query, schema: *text}
+        - {name: ip, in: query, schema: *text}
+        - {name: account, in: query, schema: *text}
+        - {name: app, in: query, description: All by default., schema: *text}
+      responses:
+        "200":
+          description: All that is known about the subject.
+          content:
+            application/json:
+              schema: {$ref: "#/components/schemas/Report"}
+              example:
+                answer: The last code was sent 20s ago through main, and no delivery receipt has come.
+                phone: &phone "+447400123456"
+                country: GB
+                returning: false
+                limits:
+                  - {stack: send, rule: phone-minute, by: [phone], mode: enforce, limit: 1, per: 1m, used: 1, full: true, frees: &at "2027-03-01T09:31:00Z"}
+                history: []
+        <<: &refusals
+          "400": {$ref: "#/components/responses/Invalid"}
+          <<: &keyed
+            "401": {$ref: "#/components/responses/Unauthorized"}
+            "403": {$ref: "#/components/responses/Forbidden"}
+          "503": {$ref: "#/components/responses/Unavailable"}
+
+  /v1/admin/reset:
+    post:
+      operationId: resetSubject
+      tags: [Admin]
+      summary: Reset a subject's counters
+      description: "A counter that many share, such as a country's budget, is emptied only for an admin who names its `stack` and no one person."
+      x-roles: *support
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema: {$ref: "#/components/schemas/ResetRequest"}
+            example: {phone: *phone, stack: send}
+      responses:
+        "200":
+          description: "Rules are named as in `send/phone-day`."
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [reset, skipped]
+                properties:
+                  reset: &texts {type: array, items: *text}
+                  skipped: {type: array, items: *text, description: These also count by an attribute that was not given.}
+              example: {reset: [send/phone-minute, send/phone-hour, send/phone-day], skipped: []}
+        <<: &with-body
+          <<: *refusals
+          "413": {$ref: "#/components/responses/TooLarge"}
+          "415": {$ref: "#/components/responses/UnsupportedMedia"}
+
+  /v1/admin/erase:
+    post:
+      operationId: eraseSubject
+      tags: [Admin]
+      summary: Erase a phone or an account
+      description: Removes it from the audit log. Counters and list entries stay, so that erasure is no way round a limit or a block.
+      x-roles: [admin]
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              description: Give one of the two.
+              type: object
+              additionalProperties: false
+              properties: {phone: *text, account: *text}
+            example: {phone: *phone}
+      responses:
+        "200":
+          description: Erased.
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [events]
+                properties:
+                  events: {type: integer, description: The rows that lost what was personal in them.}
+                  listed: {type: string, enum: [block, allow], description: The list that still names it.}
+              example: {events: 14}
+        <<: *with-body
+
+  /v1/admin/known:
+    post:
+      operationId: importKnownPhones
+      tags: [Admin]
+      summary: Import returning users
+      description: These phones count as having verified, for 90 days. It imports none unless all are valid.
+      x-roles: [admin]
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              type: object
+              additionalProperties: false
+              required: [phones]
+              properties:
+                phones: {type: array, items: *text, minItems: 1, maxItems: 10000, description: "Up to 10,000."}
+            example: {phones: [*phone]}
+      responses:
+        "200":
+          description: Imported.
+          content:
+            application/json:
+              schema: {$ref: "#/components/schemas/Added"}
+              example: {added: 1}
+        <<: *with-body
+
+  /v1/admin/keys:
+    get:
+      operationId: listKeys
+      tags: [Admin]
+      summary: List keys
+      x-roles: [admin]
+      responses:
+        "200":
+          description: All keys, revoked ones included.
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [keys]
+                properties:
+                  keys: {type: array, items: {$ref: "#/components/schemas/Key"}}
+              example:
+                keys:
+                  - &key {id: k7m2q9xw, name: shop-backend, app: shop, role: app, by: on-call, created: *at}
+        <<: *keyed
+    post:
+      operationId: createKey
+      tags: [Admin]
+      summary: Create a key
+      x-roles: [admin]
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              type: object
+              additionalProperties: false
+              required: [name]
+              properties:
+                name: &name {type: string, description: How the audit log knows it. No two keys in use share one.}
+                app: {type: string, description: "`default` if left out."}
+                role: {type: string, enum: &roles [app, viewer, support, admin], description: "`app` if left out."}
+            example: {name: shop-backend, app: shop}
+      responses:
+        "201":
+          description: Created.
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [id, name, app, role, token]
+                properties:
+                  token: {type: string, description: The key itself. It cannot be had again.}
+                  <<: &key-fields
+                    id: *text
+                    name: *name
+                    app: *text
+                    role: {type: string, enum: *roles}
+                    by: {type: string, description: The name of the key that made it.}
+                    created: &time {type: string, format: date-time}
+              example: {<<: *key, token: EXAMPLE0000000000000000000000000}
+        <<: *with-body
+
+  /v1/admin/keys/{id}:
+    delete:
+      operationId: revokeKey
+      tags: [Admin]
+      summary: Revoke a key
+      x-roles: [admin]
+      parameters:
+        - {name: id, in: path, required: true, description: Its id or its name., schema: *text, example: shop-backend}
+      responses:
+        "204": {description: Revoked for good.}
+        "404": {$ref: "#/components/responses/Refused", description: "`not_found`: no key in use has that id or name."}
+        <<: *refusals
+
+components:
+  schemas:
+    Report:
+      description: All that is known about a subject.
+      type: object
+      required: [answer, returning, limits, history]
+      properties:
+        answer: {type: string, description: "In one sentence, why the customer got no code."}
+        phone: *text
+        country: *text
+        ip: *text
+        account: *text
+        returning: {type: boolean, description: "The phone has verified before or, without one, the account has logged in."}
+        blocked: &entry {$ref: "#/components/schemas/Entry"}
+        allowed: *entry
+        lockdown: *entry
+        pumping: {$ref: "#/components/schemas/PumpingBlock"}
+        limits: {type: array, items: {$ref: "#/components/schemas/Counter"}}
+        history: {type: array, items: {$ref: "#/components/schemas/Event"}, description: "The latest events, newest first."}
+        next_cursor: {type: string, description: "Leads on from `history`, in the list of events with the same subject."}
+    Counter:
+      description: The state of one limit for a subject.
+      type: object
+      required: [stack, rule, by, mode, limit, per, used, full]
+      properties:
+        stack: *text
+        rule: *text
+        app: {type: string, description: Absent if all apps share the counter.}
+        by: *texts
+        mode: {type: string, enum: [enforce, shadow, "off"]}
+        limit: {type: integer}
+        per: *text
+        used: {type: integer}
+        full: {type: boolean}
+        frees: {type: string, format: date-time, description: "When a full counter admits again, or else when its oldest unit frees."}
+    ResetRequest:
+      description: Names a subject by any attributes, your own included.
+      type: object
+      additionalProperties: *text
+      properties:
+        phone: *text
+        ip: *text
+        account: *text
+        device: *text
+        country: *text
+        endpoint: *text
+        purpose: *text
+        app: &all {type: string, description: All if left out.}
+        stack: *all
+        rule: *all
+    Key:
+      description: An API key, without its token.
+      type: object
+      required: [id, name, app, role]
+      properties:
+        <<: *key-fields
+        static: {type: boolean, description: "It comes from the settings, so it cannot be revoked."}
+        revoked: *time

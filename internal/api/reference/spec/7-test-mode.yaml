@@ -1,0 +1,58 @@
+paths:
+  /v1/test/messages/{phone}:
+    get:
+      operationId: listTestMessages
+      tags: [Testing]
+      summary: Read a phone's messages
+      x-roles: &apps [app, admin]
+      parameters:
+        - {name: phone, in: path, required: true, description: In any spelling., schema: {type: string}, example: "+447400123456"}
+      responses:
+        "200":
+          description: What the phone would have received.
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [messages]
+                properties:
+                  messages: {type: array, items: {$ref: "#/components/schemas/Message"}, description: Newest first.}
+              example:
+                messages:
+                  - id: 5f0c1e9a7b3d4c62a8e1f09b6d2c7a34
+                    to: "+447400123456"
+                    code: "042917"
+                    text: Your code is 042917.
+                    app: default
+                    sent_at: "2027-03-01T09:30:00Z"
+        "400": {$ref: "#/components/responses/Invalid"}
+        <<: &keyed
+          "401": {$ref: "#/components/responses/Unauthorized"}
+          "403": {$ref: "#/components/responses/Forbidden"}
+
+  /v1/test/reset:
+    post:
+      operationId: resetTestState
+      tags: [Testing]
+      summary: Start afresh
+      description: Forgets every code, counter, message, list entry, override and block. Keys and the audit log stay.
+      x-roles: *apps
+      responses:
+        "204": {description: Done.}
+        <<: *keyed
+
+components:
+  schemas:
+    Message:
+      description: A message that test mode kept.
+      type: object
+      required: [id, to, code, text, app, sent_at]
+      properties:
+        id: {type: string, description: The verification's id.}
+        to: {type: string, description: The phone in E.164.}
+        code: {type: string, description: The code alone.}
+        text: {type: string, description: The whole message.}
+        app: {type: string, description: The app that sent it.}
+        purpose: {type: string, description: The send's.}
+        locale: {type: string, description: The text's language.}
+        sent_at: {type: string, format: date-time}

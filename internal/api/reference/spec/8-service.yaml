@@ -1,0 +1,67 @@
+paths:
+  /healthz:
+    get:
+      operationId: getHealth
+      tags: [Service]
+      summary: Is it alive?
+      security: []
+      responses:
+        "200": &ok
+          description: "Yes."
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [status]
+                properties:
+                  status: {type: string, const: ok, description: "Always `ok`."}
+              example: {status: ok}
+
+  /readyz:
+    get:
+      operationId: getReadiness
+      tags: [Service]
+      summary: Can it serve?
+      description: An outage of Postgres does not count, since it only makes the audit journal longer.
+      security: []
+      responses:
+        "200": *ok
+        "503": {$ref: "#/components/responses/Unavailable", description: "`unavailable`: Redis cannot be reached, or the audit journal cannot be written."}
+
+  /metrics:
+    get:
+      operationId: getMetrics
+      tags: [Service]
+      summary: Scrape metrics
+      x-roles: [viewer, support, admin]
+      responses:
+        "200":
+          description: This instance's metrics, for Prometheus.
+          content:
+            text/plain: {schema: {type: string}}
+        "401": {$ref: "#/components/responses/Unauthorized"}
+        "403": {$ref: "#/components/responses/Forbidden"}
+
+  /openapi.json:
+    get:
+      operationId: getOpenAPI
+      tags: [Service]
+      summary: Get this description
+      security: []
+      responses:
+        "200":
+          description: OpenAPI 3.1.
+          content:
+            application/json: {schema: {type: object, additionalProperties: true}}
+
+  /docs:
+    get:
+      operationId: getDocs
+      tags: [Service]
+      summary: Read it as a page
+      security: []
+      responses:
+        "200":
+          description: The reference page.
+          content:
+            text/html: {schema: {type: string}}
