@@ -76,12 +76,12 @@ func TestVerifications(t *testing.T) {
 		t.Errorf("got %+v, %v", got, err)
 	}
 	_, err = otp.Check(ctx, ref, outbox.Code(phone))
-	refusal(t, err, client.ErrAlreadyUsed)
+	_ = refusal(t, err, client.ErrAlreadyUsed)
 	if got, err := otp.Fetch(ctx, sent.ID); err != nil || got.Status != client.Approved || got.Sends != 1 {
 		t.Errorf("got %+v, %v", got, err)
 	}
 	_, err = otp.Fetch(ctx, "../../healthz")
-	refusal(t, err, client.ErrNotFound)
+	_ = refusal(t, err, client.ErrNotFound)
 
 	outbox.Fail(sender.Unknown)
 	_, err = otp.Send(ctx, client.SendRequest{To: "+447400654321", IP: userIP})

@@ -22,11 +22,11 @@ func Example() {
 
 	otp, err := client.New(baseURL, key)
 	if err != nil {
-		log.Fatal(err)
+		panic(err)
 	}
 	sent, err := otp.Send(ctx, client.SendRequest{To: "+44 7400 123456", IP: "203.0.113.9", Purpose: "signup", Context: "session-1"})
 	if err != nil {
-		log.Fatal(err)
+		panic(err)
 	}
 	fmt.Println("sent to", sent.To, "and may be sent again in", sent.ResendAfter)
 
@@ -39,7 +39,7 @@ func Example() {
 		case errors.Is(err, client.ErrWrongCode) && errors.As(err, &refused):
 			fmt.Println("wrong;", refused.AttemptsLeft, "attempts left")
 		default:
-			log.Fatal(err)
+			panic(err)
 		}
 	}
 	// Output:
@@ -54,7 +54,7 @@ func ExampleGate_Succeeded() {
 	defer stop()
 	otp, err := client.New(baseURL, key)
 	if err != nil {
-		log.Fatal(err)
+		panic(err)
 	}
 
 	gate := otp.Limit("login")
@@ -86,24 +86,24 @@ func ExampleGate_Succeeded() {
 func exampleService() (baseURL, key string, messages *servertest.Outbox, stop func()) {
 	dir, err := os.MkdirTemp("", "otp")
 	if err != nil {
-		log.Fatal(err)
+		panic(err)
 	}
 	messages = new(servertest.Outbox)
 	ctx, cancel := context.WithCancel(context.Background())
 	s, err := server.New(ctx, server.Settings{Loopback: true, DataDir: dir, Substitute: messages})
 	if err != nil {
-		log.Fatal(err)
+		panic(err)
 	}
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
 	if err != nil {
-		log.Fatal(err)
+		panic(err)
 	}
 	served := make(chan error)
 	go func() { served <- s.Serve(ctx, listener) }()
 	return "http://" + listener.Addr().String(), s.Settings.APIKey, messages, func() {
 		cancel()
 		if err := errors.Join(<-served, os.RemoveAll(dir)); err != nil {
-			log.Fatal(err)
+			panic(err)
 		}
 	}
 }
