@@ -41,7 +41,7 @@ services:
   redis:
     image: *redis
     restart: unless-stopped
-    command: [redis-server, /secrets/redis.conf, --appendonly, "yes", --maxmemory-policy, noeviction]
+    command: [redis-server, /secrets/redis.conf, --appendonly, "yes", --appendfsync, always, --maxmemory-policy, noeviction]
     volumes:
       - redis:/data
       - secrets:/secrets:ro

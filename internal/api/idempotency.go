@@ -1,7 +1,9 @@
 package api
 
 import (
+	"context"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/otp/otp/internal/field"
@@ -12,8 +14,9 @@ import (
 
 const (
 	maxIdempotencyKey = 255
-	// A claim outlasts the longest send, and frees its key if the instance died.
-	claimedFor  = 3 * time.Minute
+	// A claim is short, and renewed while its call runs, so that a key is soon free again if the
+	// instance dies or Redis's reply is lost.
+	claimedFor  = 3 * time.Second
 	answeredFor = time.Hour
 )
 
@@ -44,7 +47,11 @@ func (i Idempotency) Once(status int, handle func(*Call) error) func(*Call) erro
 			return i.repeat(c, status, key, request, earlier)
 		}
 
-		if err = handle(c); err != nil {
+		release := i.renew(c.Traced, key, request)
+		defer release() // in case of a panic
+		err = handle(c)
+		release()
+		if err != nil {
 			c.router.recorder.Fault(c.Traced, "an idempotency key stays claimed", i.Store.Delete(c.Traced, key))
 			return err
 		}
@@ -52,6 +59,28 @@ func (i Idempotency) Once(status int, handle func(*Call) error) func(*Call) erro
 		c.router.recorder.Fault(c.Traced, "an answer could not be kept for retries", i.Store.Put(c.Traced, key, answer, answeredFor))
 		return nil
 	}
+}
+
+// renew keeps a claim until release is called. No renewal lands after that has returned.
+func (i Idempotency) renew(ctx context.Context, key, request string) (release func()) {
+	var mu sync.Mutex
+	var timer *time.Timer
+	mu.Lock()
+	defer mu.Unlock()
+	timer = time.AfterFunc(claimedFor/3, func() {
+		mu.Lock()
+		defer mu.Unlock()
+		if timer != nil {
+			_ = i.Store.Put(ctx, key, request, claimedFor) // if the claim lapses, a retry still meets the limits
+			timer.Reset(claimedFor / 3)
+		}
+	})
+	return sync.OnceFunc(func() {
+		mu.Lock()
+		defer mu.Unlock()
+		timer.Stop()
+		timer = nil
+	})
 }
 
 func (i Idempotency) repeat(c *Call, status int, key, request, earlier string) error {

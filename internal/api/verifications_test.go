@@ -79,6 +79,7 @@ func TestWhileASendIsOpen(t *testing.T) {
 	go func() { answer <- otp.Post(sendPath, send, "Idempotency-Key", "one") }()
 	<-provider.arrived
 
+	time.Sleep(4 * time.Second) // longer than a claim lasts unless it is renewed
 	otp.Post(sendPath, send, "Idempotency-Key", "one").Expect(409, "code", "idempotency_conflict")
 	otp.Post(sendPath, body{"to": bob, "ip": home}).Expect(503, "code", "unavailable")
 	otp.Post(checkPath, body{"to": alice, "code": "1"}).Expect(422)
