@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"os/signal"
+	"runtime"
 	"runtime/debug"
 	"syscall"
 
@@ -26,7 +27,12 @@ type commands struct {
 	Version versionCommand `cmd:"" help:"Print the version."`
 }
 
+// headroom is allocated and never touched. It takes no memory itself, but the garbage collector counts it as live.
+// With a heap of a few megabytes it would otherwise run dozens of times a second under load.
+const headroom = 32 << 20
+
 func main() {
+	defer runtime.KeepAlive(make([]byte, headroom))
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	context.AfterFunc(ctx, stop) // a second signal ends the process at once
 	command := kong.Parse(&commands{},

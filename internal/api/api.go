@@ -173,7 +173,9 @@ func (r *Router) handler(route *Route) fiber.Handler {
 			r.recorder.Fault(ctx, "a request failed", refused.Cause)
 			err = route.Refuse(call, refused)
 		}
-		span.SetAttributes(attribute.Int("http.response.status_code", c.Response().StatusCode()))
+		if span.IsRecording() {
+			span.SetAttributes(attribute.Int("http.response.status_code", c.Response().StatusCode()))
+		}
 		return err
 	}
 }

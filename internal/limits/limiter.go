@@ -35,8 +35,8 @@ func (l *Limiter) Spend(ctx context.Context, req *Request) (Decision, error) {
 
 // Try is Spend for a request that has an Owner and meets no bucket, and that counts only if the trial says so.
 func (l *Limiter) Try(ctx context.Context, req *Request, trial *Trial) (Decision, error) {
-	asked := l.store.Now()
-	refusal, epoch, repeated := l.recent.refusal(req, asked)
+	question, asked := req.question(), l.store.Now()
+	refusal, epoch, repeated := l.recent.refusal(question, asked)
 	if repeated {
 		return refusal, nil
 	}
@@ -46,7 +46,7 @@ func (l *Limiter) Try(ctx context.Context, req *Request, trial *Trial) (Decision
 	}
 	d, err := l.spend(ctx, &p, trial)
 	if err == nil && d.Refusal != nil {
-		l.recent.refused(req, d, asked, epoch)
+		l.recent.refused(question, d, asked, epoch)
 	}
 	return d, err
 }

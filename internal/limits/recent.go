@@ -1,8 +1,7 @@
 package limits
 
 import (
-	"fmt"
-	"net/netip"
+	"hash/maphash"
 	"sync"
 	"time"
 )
@@ -26,14 +25,10 @@ type recent struct {
 	epoch    uint64 // counts evictions
 }
 
-// question is a Request as a map key. A changed policy has new stacks, and so asks new questions.
-type question struct {
-	stacks                                       [3]*Stack
-	app, phone, country, account, device, detail string
-	ip                                           netip.Addr
-	cost, price                                  int64
-	skipAddressRules                             bool
-}
+// question is a Request's hash, under a seed that no caller can know.
+type question uint64
+
+var seed = maphash.MakeSeed()
 
 type refusal struct {
 	decision       Decision
@@ -49,21 +44,27 @@ func newRecent() *recent {
 	return &recent{refusals: map[question]*refusal{}, causes: map[string]*cause{}, buckets: map[string]drained{}}
 }
 
+// question includes the stacks, so that a changed policy asks new ones.
 func (req *Request) question() question {
 	s := &req.Subject
-	q := question{
-		[...]*Stack{req.Stack, req.Also[0], req.Also[1]},
-		s.App, s.Phone, s.Country, s.Account, s.Device, s.Purpose, s.IP, req.Cost, req.Price, req.SkipAddressRules,
+	text := make([]byte, 0, 256)
+	for _, value := range [...]string{s.App, s.Phone, s.Country, s.Account, s.Device, s.Endpoint, s.Purpose} {
+		text = append(append(text, value...), 0) // no attribute holds a NUL
 	}
-	if s.Endpoint != "" || len(s.Own) > 0 {
-		q.detail = fmt.Sprintf("%q%q%q", s.Purpose, s.Endpoint, s.Own) // maps print in key order
+	text, _ = s.IP.AppendBinary(text)
+	sum := maphash.Bytes(seed, text) + maphash.Comparable(seed, struct {
+		stacks      [3]uint64
+		cost, price int64
+		skip        bool
+	}{[...]uint64{req.Stack.serial(), req.Also[0].serial(), req.Also[1].serial()}, req.Cost, req.Price, req.SkipAddressRules})
+	for name, value := range s.Own {
+		sum += maphash.Comparable(seed, [...]string{name, value})
 	}
-	return q
+	return question(sum)
 }
 
 // refusal returns the remembered answer to a request, or else the epoch to pass to refused.
-func (r *recent) refusal(req *Request, now time.Time) (d Decision, epoch uint64, ok bool) {
-	q := req.question()
+func (r *recent) refusal(q question, now time.Time) (d Decision, epoch uint64, ok bool) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	r.expire(now)
@@ -76,8 +77,7 @@ func (r *recent) refusal(req *Request, now time.Time) (d Decision, epoch uint64,
 }
 
 // refused remembers a refusal, unless something was given back while it was being decided.
-func (r *recent) refused(req *Request, d Decision, at time.Time, epoch uint64) {
-	q := req.question()
+func (r *recent) refused(q question, d Decision, at time.Time, epoch uint64) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	if epoch == r.epoch && len(r.refusals) < maxRecent {

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"sync/atomic"
 
 	"github.com/otp/otp/internal/field"
 	"github.com/otp/otp/internal/subject"
@@ -18,6 +19,16 @@ type Stack struct {
 	Rules []Rule
 
 	active []*rule
+	id     uint64 // no other stack of this process has had it
+}
+
+var lastStackID atomic.Uint64
+
+func (s *Stack) serial() uint64 {
+	if s == nil {
+		return 0
+	}
+	return s.id
 }
 
 // rule is a Rule made ready for requests.
@@ -39,7 +50,7 @@ func NewStack(name string, rules []Rule) (*Stack, error) {
 	if len(rules) > MaxRules {
 		return nil, field.Errorf("", "a stack holds at most %d rules", MaxRules)
 	}
-	s := &Stack{Name: name, Rules: slices.Clone(rules)}
+	s := &Stack{Name: name, Rules: slices.Clone(rules), id: lastStackID.Add(1)}
 	for i := range s.Rules {
 		if err := s.add(i); err != nil {
 			return nil, field.Within(fmt.Sprintf("[%d]", i), err)

@@ -111,20 +111,26 @@ func (r *Recorder) write(ctx context.Context, e *audit.Event) {
 // Weighed puts each rule's verdict on the span and, if the request was admitted, records what
 // rules in shadow mode would have refused. The event says whom the request is about.
 func (r *Recorder) Weighed(ctx context.Context, about *audit.Event, d *limits.Decision) {
-	attributes := make([]attribute.KeyValue, 0, 12)
+	for i := range d.Verdicts {
+		if v := &d.Verdicts[i]; d.Refusal == nil && v.Shadowed() {
+			r.Shadow(ctx, about, refusal.Limited(refusal.RateLimited, v))
+		}
+	}
+	span := trace.SpanFromContext(ctx)
+	if !span.IsRecording() {
+		return
+	}
+	attributes := make([]attribute.KeyValue, len(d.Verdicts))
 	for i := range d.Verdicts {
 		v, verdict := &d.Verdicts[i], "allowed"
 		if v.Shadowed() {
 			verdict = "shadow"
-			if d.Refusal == nil {
-				r.Shadow(ctx, about, refusal.Limited(refusal.RateLimited, v))
-			}
 		} else if v.Wait > 0 {
 			verdict = "refused"
 		}
-		attributes = append(attributes, attribute.String("otp.verdict."+v.Rule.Name, verdict))
+		attributes[i] = attribute.String("otp.verdict."+v.Rule.Name, verdict)
 	}
-	trace.SpanFromContext(ctx).SetAttributes(attributes...)
+	span.SetAttributes(attributes...)
 }
 
 // Shadow records a refusal that was not enforced.

@@ -16,27 +16,24 @@ import (
 
 // NewTracerProvider follows the OTEL_* variables, with two differences from their defaults: every
 // decision is sampled whatever the caller's traceparent says, and nothing is exported without an
-// endpoint. Trace ids are made in any case, since answers and audit events carry them.
+// endpoint. Spans that would go nowhere have only their ids, which answers and audit events carry.
 func NewTracerProvider(ctx context.Context, version string) (*sdktrace.TracerProvider, error) {
+	if otlpSetting("ENDPOINT") == "" || os.Getenv("OTEL_TRACES_EXPORTER") == "none" || strings.EqualFold(os.Getenv("OTEL_SDK_DISABLED"), "true") {
+		return sdktrace.NewTracerProvider(sdktrace.WithSampler(sdktrace.NeverSample())), nil
+	}
 	service, err := resource.New(ctx,
 		resource.WithAttributes(attribute.String("service.name", "otp"), attribute.String("service.version", version)),
 		resource.WithTelemetrySDK(), resource.WithFromEnv())
 	if err != nil {
 		return nil, err
 	}
-	options := []sdktrace.TracerProviderOption{sdktrace.WithResource(service)}
-	if strings.EqualFold(os.Getenv("OTEL_SDK_DISABLED"), "true") {
-		return sdktrace.NewTracerProvider(sdktrace.WithSampler(sdktrace.NeverSample())), nil
+	exporter, err := newExporter(ctx)
+	if err != nil {
+		return nil, err
 	}
+	options := []sdktrace.TracerProviderOption{sdktrace.WithResource(service), sdktrace.WithBatcher(exporter)}
 	if os.Getenv("OTEL_TRACES_SAMPLER") == "" {
 		options = append(options, sdktrace.WithSampler(sdktrace.AlwaysSample()))
-	}
-	if otlpSetting("ENDPOINT") != "" && os.Getenv("OTEL_TRACES_EXPORTER") != "none" {
-		exporter, err := newExporter(ctx)
-		if err != nil {
-			return nil, err
-		}
-		options = append(options, sdktrace.WithBatcher(exporter))
 	}
 	return sdktrace.NewTracerProvider(options...), nil
 }
