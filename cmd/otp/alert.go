@@ -1,3 +1,67 @@
 package main
 
-type alertCommands struct{}
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/otp/otp/internal/alerts"
+	"github.com/otp/otp/internal/policy"
+)
+
+type alertCommands struct {
+	Alerts struct {
+		Test alertsTestCommand `cmd:"" help:"Send a test alert to each target in the policy."`
+	} `cmd:"" help:"Try the targets of alerts."`
+}
+
+type alertsTestCommand struct {
+	policyFlags
+	Target string `arg:"" optional:"" help:"Try only the target with this name."`
+}
+
+func (c *alertsTestCommand) Run(ctx context.Context) error {
+	p, err := policy.Load(c.Policy, policy.Options{Loopback: true, AllowUnset: true})
+	if err != nil {
+		return err
+	}
+	targets := p.Alerts.Targets
+	if len(targets) == 0 {
+		return errors.New("there is no target to try: set OTP_POLICY to a policy that has alerts.targets")
+	}
+	if c.Target != "" {
+		targets = slices.DeleteFunc(slices.Clone(targets), func(t alerts.Target) bool { return t.Name != c.Target })
+		if len(targets) == 0 {
+			return fmt.Errorf("the policy has no alert target named %q", c.Target)
+		}
+	}
+	failed := 0
+	for _, target := range targets {
+		if err := tryTarget(ctx, &target, p.Unset); err != nil {
+			failed++
+			fmt.Printf("%s: failed: %v\n", target.Name, err)
+		} else {
+			fmt.Printf("%s: delivered\n", target.Name)
+		}
+	}
+	if failed > 0 {
+		return fmt.Errorf("%d of %d targets did not take the alert", failed, len(targets))
+	}
+	return nil
+}
+
+// tryTarget needs the target's own variables, and none of the others that the policy names.
+func tryTarget(ctx context.Context, target *alerts.Target, unset []string) error {
+	for _, name := range unset {
+		if strings.Contains(fmt.Sprint(*target), "${"+name+"}") {
+			return fmt.Errorf("%s is not set", name)
+		}
+	}
+	send, err := target.Open()
+	if err != nil {
+		return err
+	}
+	return send(ctx, new(alerts.Sample()))
+}

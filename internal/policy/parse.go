@@ -12,6 +12,7 @@ import (
 
 	"go.yaml.in/yaml/v4"
 
+	"github.com/otp/otp/internal/alerts"
 	"github.com/otp/otp/internal/field"
 	"github.com/otp/otp/internal/limits"
 	"github.com/otp/otp/internal/pumping"
@@ -110,11 +111,14 @@ func build(root *yaml.Node, vars *variables, opts Options) (*Policy, error) {
 	if err := f.readSending(p, root, vars, opts); err != nil {
 		return nil, err
 	}
+	if err := f.readAlerts(p, root, vars); err != nil {
+		return nil, err
+	}
 	return p.With(nil)
 }
 
 func overDefaults(root *yaml.Node, vars *variables, opts Options) (*file, error) {
-	f := &file{Pumping: pumping.DefaultConfig()}
+	f := &file{Pumping: pumping.DefaultConfig(), Alerts: alerts.DefaultConfig()}
 	defaults, err := readTree(defaultSource, vars)
 	if err == nil {
 		err = decode(defaults, reflect.ValueOf(f))

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/otp/otp/internal/alerts"
 	"github.com/otp/otp/internal/limits"
 	"github.com/otp/otp/internal/message"
 	"github.com/otp/otp/internal/phone"
@@ -39,6 +40,7 @@ type Policy struct {
 	Sending     routing.Config
 	Messages    *message.Catalog
 	Pumping     pumping.Config
+	Alerts      alerts.Config
 	TestNumbers map[string]TestNumber // by E.164
 
 	Send, Check, Challenge, Budget *limits.Stack

@@ -34,6 +34,7 @@ var hints = map[string]object{
 	"file.max_in_flight":        {"description": "The most sends that one instance has open at a time.", "minimum": 1},
 	"file.providers":            {"description": "Who delivers the messages."},
 	"file.pumping":              {"description": "The detector of SMS pumping."},
+	"file.alerts":               {"description": "Who is told of incidents, and what counts as one."},
 	"file.test_numbers":         {"description": "Numbers that get a fixed code and no message."},
 	"file.apps":                 {"description": "Settings by app."},
 	"file.on_outage":            {"description": "What a stack does while Redis is away.", "additionalProperties": object{"enum": []string{"refuse", "local"}}},

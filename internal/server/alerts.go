@@ -1,3 +1,20 @@
 package server
 
-func (s *Server) addAlerts() error { return nil }
+import (
+	"github.com/otp/otp/internal/alerts"
+	"github.com/otp/otp/internal/alerts/signs"
+	"github.com/otp/otp/internal/audit"
+)
+
+func (s *Server) addAlerts() error {
+	watched := &signs.Signs{Sources: signs.Sources{
+		Policy: s.Policy.Current, Limiter: s.Limiter, Blocks: s.Detector.Blocks,
+		Providers: s.Verify.Providers, Journal: s.Audit, Counts: audit.NewReader(s.DB).Counts,
+	}}
+	monitor := alerts.NewMonitor(alerts.Options{
+		Store: s.Store, Keys: s.Keys, Checks: watched.Checks(), Log: s.Log, Metrics: s.Metrics,
+		Config: func() alerts.Config { return s.Policy.Current().Alerts },
+	})
+	s.background = append(s.background, monitor.Run)
+	return s.Metrics.Register(watched)
+}

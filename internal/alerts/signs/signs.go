@@ -1,0 +1,109 @@
+// Package signs reads the parts of the service for signs of incidents.
+package signs
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/otp/otp/internal/alerts"
+	"github.com/otp/otp/internal/audit"
+	"github.com/otp/otp/internal/field"
+	"github.com/otp/otp/internal/limits"
+	"github.com/otp/otp/internal/policy"
+	"github.com/otp/otp/internal/pumping"
+	"github.com/otp/otp/internal/sender/routing"
+)
+
+// Journal is this instance's audit journal. *audit.Log is one.
+type Journal interface {
+	Stats() audit.Stats
+	Err() error
+}
+
+// Sources are the parts that are watched.
+type Sources struct {
+	Policy    func() *policy.Policy
+	Limiter   *limits.Limiter
+	Blocks    func(context.Context) ([]pumping.Block, error)
+	Providers func() []routing.Health
+	Journal   Journal
+	Counts    func(context.Context, audit.CountQuery) (audit.Counts, error)
+}
+
+// Signs has a check for each kind of incident. It is also a prometheus.Collector of what they last read.
+type Signs struct {
+	Sources
+	gauges
+}
+
+// Checks returns the check for each kind.
+func (s *Signs) Checks() map[alerts.Kind]alerts.Check {
+	return map[alerts.Kind]alerts.Check{
+		alerts.RejectionSpike: s.rejections, alerts.Pumping: s.pumping, alerts.Budget: s.budgets,
+		alerts.ProviderDown: s.providers, alerts.FallingConversion: s.conversion, alerts.AuditBacklog: s.backlog,
+	}
+}
+
+func (s *Signs) thresholds() alerts.Thresholds { return s.Policy().Alerts.Thresholds }
+
+// pumping makes one finding of a country's blocks, since one attack may bring hundreds.
+func (s *Signs) pumping(ctx context.Context) (findings []alerts.Finding, err error) {
+	blocks, err := s.Blocks(ctx)
+	if err != nil {
+		s.blocks.Store(nil)
+		return nil, err
+	}
+	s.blocks.Store(new(len(blocks)))
+	byCountry := map[string][]pumping.Block{}
+	for _, b := range blocks {
+		byCountry[b.Country] = append(byCountry[b.Country], b)
+	}
+	effect := "New numbers there get no codes."
+	switch s.Policy().Pumping.Mode {
+	case limits.Off:
+		return nil, nil
+	case limits.Shadow:
+		effect = "The detector is in shadow mode, so messages still go out."
+	default:
+	}
+	for _, country := range slices.Sorted(maps.Keys(byCountry)) {
+		own := byCountry[country]
+		findings = append(findings, alerts.Finding{
+			Subject: country, Title: "Suspected SMS pumping in " + country,
+			Detail: fmt.Sprintf("%s %s Blocks in %s: %d.", own[0].Explain(), effect, country, len(own)),
+		})
+	}
+	return findings, nil
+}
+
+func (s *Signs) providers(context.Context) (findings []alerts.Finding, _ error) {
+	for _, p := range s.Providers() {
+		if p.State == routing.Closed {
+			continue
+		}
+		detail := "Its sends keep failing."
+		if len(p.Recent) > 0 {
+			detail += fmt.Sprintf(" The latest error: %v.", p.Recent[0].Err) // which the router has scrubbed
+		}
+		findings = append(findings, alerts.Finding{Subject: p.Name, Title: "The provider " + p.Name + " is down", Detail: detail})
+	}
+	return findings, nil
+}
+
+func (s *Signs) backlog(context.Context) ([]alerts.Finding, error) {
+	f := alerts.Finding{Title: "The audit journal is backing up"}
+	switch stats, limit := s.Journal.Stats(), time.Duration(s.thresholds().AuditLag); {
+	case s.Journal.Err() != nil:
+		f.Detail = "An instance cannot write its journal, so it refuses sends. Look at its disk."
+	case stats.Lag >= limit/2:
+		f.Lingering = stats.Lag < limit
+		f.Detail = fmt.Sprintf("The database is %s behind an instance, whose journal holds %.1f MiB for it.",
+			field.Duration(stats.Lag.Round(time.Second)), float64(stats.BacklogBytes)/(1<<20))
+	default:
+		return nil, nil
+	}
+	return []alerts.Finding{f}, nil
+}
