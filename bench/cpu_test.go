@@ -20,17 +20,17 @@ func (s service) cpu(b *testing.B) map[string]time.Duration {
 		scan(b, s.redis.Client().InfoMap(b.Context(), "server").Item("Server", "process_id"), &pid)
 		used["redis"] = processCPU(b, pid)
 	}
-	var user, nice, system, idle, waiting, interrupts, softInterrupts time.Duration
+	var user, nice, system, idle, waiting, interrupts, softInterrupts int
 	scan(b, readProc(b, "stat", "cpu"), &user, &nice, &system, &idle, &waiting, &interrupts, &softInterrupts)
-	used["machine"] = (user + nice + system + interrupts + softInterrupts) * tick
+	used["machine"] = time.Duration(user+nice+system+interrupts+softInterrupts) * tick
 	return used
 }
 
 func processCPU(b *testing.B, pid int) time.Duration {
-	var user, system time.Duration
+	var user, system int
 	fields := strings.Fields(readProc(b, fmt.Sprint(pid, "/stat"), ")"))
 	scan(b, fields[11]+" "+fields[12], &user, &system)
-	return (user + system) * tick
+	return time.Duration(user+system) * tick
 }
 
 // readProc returns what follows a label in a file of /proc.

@@ -96,9 +96,7 @@ func BenchmarkRedisMemory(b *testing.B) {
 	otp := withPendingCodes(b, raised, pendingCodes)
 	all, client := otp.redisBytes(b), otp.redis.Client()
 	b.ReportMetric((all-before)/pendingCodes, "B/send")
-	for keys := client.Scan(b.Context(), 0, "*}code/*", 10_000).Iterator(); keys.Next(b.Context()); {
-		client.Del(b.Context(), keys.Val())
-	}
+	client.Del(b.Context(), client.Keys(b.Context(), "*}code/*").Val()...)
 	b.ReportMetric((all-otp.redisBytes(b))/pendingCodes, "B/pending-code")
 }
 

@@ -176,7 +176,7 @@ func appendAddress(to []byte, i int) []byte {
 // template makes requests from a head and a body, in which {phone}, its {digits} and {address} are filled in.
 func template(head, body string, who person) request {
 	fill := func(to []byte, text string, phone, address int) []byte {
-		for i := 0; i < len(text); i++ {
+		for i := range len(text) {
 			switch text[i] {
 			case 1:
 				to = appendDigits(to, phone)

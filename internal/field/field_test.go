@@ -22,7 +22,7 @@ func TestWithinBuildsThePath(t *testing.T) {
 }
 
 func TestDurationSpellings(t *testing.T) {
-	for typed, want := range map[string]string{"90s": "1m30s", "60m": "1h", "24h": "1d", " 7D ": "7d", "1h30m": "1h30m", "250ms": "250ms"} {
+	for typed, want := range map[string]string{"90s": "1m30s", "60m": "1h", "24h": "1d", "\t7D": "7d", "1h30m": "1h30m", "250ms": "250ms"} {
 		var d field.Duration
 		if err := d.UnmarshalText([]byte(typed)); err != nil || d.String() != want {
 			t.Errorf("%q read as %v, %v; want %s", typed, d, err, want)

@@ -66,6 +66,10 @@ func (c *clause) add(value string) error {
 		value, err = phone.ParseCountry(value)
 	case c.attribute == subject.Account:
 		value, err = subject.ParseAccount(value)
+	case c.attribute == subject.Endpoint && isPrefix: // its last slash matters
+		value, err = subject.ParseText(strings.ToLower(value))
+	case c.attribute == subject.Endpoint:
+		value, err = subject.ParseEndpoint(value)
 	case c.attribute == subject.Purpose:
 		value, err = subject.ParsePurpose(value)
 	default:

@@ -14,8 +14,8 @@ import (
 func (l *Limiter) Inspect(ctx context.Context, stack *Stack, s *subject.Subject) ([]Verdict, error) {
 	var verdicts []Verdict
 	for _, c := range l.countersAbout(stack, s) {
-		whole := *c.Rule
-		whole.Reserve = 0
+		original, whole := c.Rule, *c.Rule
+		whole.Reserve = 0 // the limit is shown whole, and not as a stranger's share
 		c.rule, c.units = &rule{Rule: &whole, stack: c.stack}, 1
 		p := plan{windows: []counter{c}}
 		if c.IsBucket() {
@@ -25,7 +25,8 @@ func (l *Limiter) Inspect(ctx context.Context, stack *Stack, s *subject.Subject)
 		if err != nil {
 			return nil, err
 		}
-		verdicts = append(verdicts, d.Verdicts...)
+		d.Verdicts[0].Rule = original
+		verdicts = append(verdicts, d.Verdicts[0])
 	}
 	return verdicts, nil
 }

@@ -161,7 +161,7 @@ func aTrialDecidesWhetherToSpend(t *testing.T, open storetest.Opener) {
 		w.must(err)
 		return string(trial.Reply)
 	}
-	for _, guess := range strings.Fields("right right wrong right wrong") {
+	for guess := range strings.FieldsSeq("right right wrong right wrong") {
 		equal(t, "the trial's reply", try(guess), "ran")
 	}
 	equal(t, "the trial's reply past the limit", try("right"), "")
@@ -224,7 +224,7 @@ func TestAFloodLeavesTheBucketsReserveToReturningOwners(t *testing.T) {
 func TestRulesApplyToWhomTheyName(t *testing.T) {
 	t.Parallel()
 	w := newWorld(t, storetest.InProcess, with(window("export", 1, time.Hour, "account"), func(r *limits.Rule) {
-		r.When = limits.Condition{"endpoint": {"/export/*"}}
+		r.When = limits.Condition{"endpoint": {"/Export/*"}}
 		r.Except = []limits.Exception{
 			{When: limits.Condition{"account": {"Big@Example.com"}}, Limit: 3},
 			{When: limits.Condition{"ip": {"192.0.2.0/24"}}, Limit: 2},

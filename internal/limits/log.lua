@@ -14,11 +14,17 @@ local ENTRY, ENTRY_SIZE = '<I6I6', 12
 local WRAP = 2 ^ 48
 
 -- The first read holds all of a log of up to 64 entries, and so any sliding counter's.
+-- Without a log there is no table either, since most subjects are new.
 local function open(key)
   local head = call('GETRANGE', key, '0', '781')
-  local sum, first, size = 0, 0, 0
-  if head ~= '' then sum, first, size = unpack(HEADER, head) end
-  return {key = key, head = head, sum = sum, first = first, size = size}
+  if head == '' then return nil end
+  local sum, first, size = unpack(HEADER, head)
+  return {key = key, head = head, sum = sum, first = first, size = size, oldest = false, before = 0, newest = false}
+end
+
+local function create(key, units, stamp, per)
+  call('SET', key, pack('<I6I4I4I6I6', units, 0, 1, stamp, 0), 'PX', whole(stamp + per - now))
+  return stamp
 end
 
 -- The bytes of the entries from `from` up to, but without, `to`.
@@ -53,12 +59,13 @@ end
 -- Lets go of what was stamped `per` ago or earlier. Returns the units left and their oldest stamp.
 local function count(log, per)
   if log.first == log.size then return 0 end
-  local oldest, before = entry(log, log.first)
-  if oldest + per <= now then
+  if not log.oldest then log.oldest, log.before = entry(log, log.first) end
+  if log.oldest + per <= now then
     log.first = search(log, function(stamp) return stamp + per > now end)
+    log.oldest = false
     return count(log, per)
   end
-  return (log.sum - before) % WRAP, oldest
+  return (log.sum - log.before) % WRAP, log.oldest
 end
 
 -- The stamp that must age out before no more than `room` units are left.
@@ -67,31 +74,37 @@ local function blocker(log, room)
   return (entry(log, after - 1))
 end
 
--- Writes the log with `tail` in place of its entries from `from` on. A short or mostly dead log
--- is written anew, and a long one is patched.
-local function save(log, from, tail, ...)
-  local size = from + #tail / ENTRY_SIZE
-  local live = size - log.first
+-- Writes the log with `tail` in place of its entries from `from` on, and a new `ttl` if one is given.
+-- A short or mostly dead log that gains entries is written anew, and any other is patched.
+local function save(log, from, tail, ttl)
+  log.size = from + #tail / ENTRY_SIZE
+  local live = log.size - log.first
   if live == 0 then
     call('DEL', log.key)
-  elseif live <= 64 or live < log.first then
-    call('SET', log.key, pack(HEADER, log.sum, 0, live) .. entries(log, log.first, from) .. tail, ...)
+  elseif ttl and (live <= 64 or live < log.first) then
+    log.head = pack(HEADER, log.sum, 0, live) .. entries(log, log.first, from) .. tail
+    log.first = 0
+    log.size = live
+    call('SET', log.key, log.head, 'PX', ttl)
   else
-    call('SETRANGE', log.key, '0', pack(HEADER, log.sum, log.first, size))
+    call('SETRANGE', log.key, '0', pack(HEADER, log.sum, log.first, log.size))
     if tail ~= '' then call('SETRANGE', log.key, whole(HEADER_SIZE + from * ENTRY_SIZE), tail) end
-    local option, ttl = ...
-    if option == 'PX' and tail ~= '' then call('PEXPIRE', log.key, ttl) end
+    if ttl then call('PEXPIRE', log.key, ttl) end
   end
 end
 
 -- Adds units and returns their stamp, which never goes back, even if the clock does.
 local function add(log, units, stamp, per)
-  local newest = log.first < log.size and entry(log, log.size - 1) or -1
-  local tail = ''
-  if stamp > newest then tail = pack(ENTRY, stamp, log.sum) else stamp = newest end
-  log.sum = (log.sum + units) % WRAP
-  save(log, log.size, tail, 'PX', whole(stamp + per - now))
-  return stamp
+  local before = log.sum
+  log.sum = (before + units) % WRAP
+  log.newest = log.newest or entry(log, log.size - 1)
+  if stamp > log.newest or log.first == log.size then
+    log.newest = stamp
+    save(log, log.size, pack(ENTRY, stamp, before), whole(stamp + per - now))
+  else
+    save(log, log.size, '')
+  end
+  return log.newest
 end
 
 -- Takes units off the entry that has the stamp, if it is still there.
@@ -109,5 +122,5 @@ local function remove(log, units, stamp)
     tail[#tail + 1] = pack(ENTRY, other, (sum - units) % WRAP)
   end
   log.sum = (log.sum - units) % WRAP
-  save(log, i, table.concat(tail), 'KEEPTTL')
+  save(log, i, table.concat(tail))
 end

@@ -7,7 +7,8 @@ return function(keys, args)
   for i, key in ipairs(keys) do
     local units, stamp = unpack('<dd', args, 16 * i - 15)
     if stamp > 0 then
-      remove(open(key), units, stamp)
+      local log = open(key)
+      if log then remove(log, units, stamp) end
     else
       local full = call('GET', key)
       if full then call('SET', key, full - units / 1e6, 'KEEPTTL') end

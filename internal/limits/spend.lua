@@ -17,36 +17,52 @@ local function stamp(algorithm, per)
   return now
 end
 
+local WINDOW, WINDOW_SIZE, LIMITS_AT = '<BBdd', 50, 18 -- then a limit for each standing
+
+-- These last for a batch, whose calls thus read a counter that they share only once.
+local logs, fits, reply, formats = {}, {}, {}, {}
+
 return function(keys, args)
-  local spend, standing, address, device, windows, at = unpack('<BBc6c6H', args)
+  local spend, standing, address, device, windows, first = unpack('<BBc6c6H', args)
   if standing == LOOK_UP then standing = recognise(keys[windows + 1], address, device) end
 
-  local weighed, refused = {}, false
+  local refused = false
   for i = 1, windows do
-    local algorithm, shadow, per, units = unpack('<BBdd', args, at)
-    local limit = unpack('<d', args, at + 18 + 8 * standing) -- there is one for each standing
-    at = at + 50
-    local log, seen, oldest, wait = nil, 0, nil, 0
+    local at = first + (i - 1) * WINDOW_SIZE
+    local algorithm, shadow, per, units = unpack(WINDOW, args, at)
+    local limit = unpack('<d', args, at + LIMITS_AT + 8 * standing)
+    local seen, oldest, wait = 0, nil, 0
     if limit ~= EXEMPT then
-      log = open(keys[i])
-      seen, oldest = count(log, per)
+      local log = logs[keys[i]] or open(keys[i])
+      if log then
+        logs[keys[i]] = log
+        seen, oldest = count(log, per)
+      end
       if seen + units > limit then
         wait = units > limit and per or blocker(log, limit - units) + per - now
         refused = refused or shadow == 0
       end
     end
-    local due = stamp(algorithm, per)
-    weighed[i] = {units > 0 and wait == 0 and log, units, due, per, seen, wait, (oldest or due) + per - now}
+    fits[i] = limit ~= EXEMPT and wait == 0 and units > 0
+    reply[4 * i - 1] = seen
+    reply[4 * i] = wait
+    reply[4 * i + 1] = (oldest or stamp(algorithm, per)) + per - now
+    reply[4 * i + 2] = 0 -- the stamp of what is spent
   end
 
   spend = spend == 1 and not refused
   local outcome = ''
-  if spend and trial then spend, outcome = trial(keys[#keys], sub(args, at)) end
-
-  local reply = pack('<BB', standing, spend and 1 or 0)
-  for i = 1, windows do
-    local log, units, due, per, seen, wait, reset = slice(weighed[i], 1, 7)
-    reply = reply .. pack('<dddd', seen, wait, reset, spend and log and add(log, units, due, per) or 0)
+  if spend and trial then spend, outcome = trial(keys[#keys], sub(args, first + windows * WINDOW_SIZE)) end
+  for i = 1, spend and windows or 0 do
+    if fits[i] then
+      local algorithm, _, per, units = unpack(WINDOW, args, first + (i - 1) * WINDOW_SIZE)
+      local log, due = logs[keys[i]], stamp(algorithm, per)
+      reply[4 * i + 2] = log and add(log, units, due, per) or create(keys[i], units, due, per)
+    end
   end
-  return reply .. outcome
+
+  reply[1] = standing
+  reply[2] = spend and 1 or 0
+  formats[windows] = formats[windows] or '<BB' .. string.rep('dddd', windows)
+  return pack(formats[windows], slice(reply, 1, 4 * windows + 2)) .. outcome
 end

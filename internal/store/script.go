@@ -31,7 +31,7 @@ type Script struct {
 //	now           the time in whole milliseconds, the same for a whole batch
 //	call          redis.call, for the commands that package memory has
 //	pack, unpack  struct.pack and struct.unpack; start each format with '<'
-//	sub           string.sub
+//	sub, slice    string.sub and Lua's own unpack
 //	whole(n)      a whole number as text, for an argument of call
 //
 // Compare stored times with now, and use expiry only to free memory. Read all before writing

@@ -1,6 +1,7 @@
 package subject
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 	"strings"
@@ -38,7 +39,7 @@ func (f *Fields) Parse(app string, phones phone.Parser) (Subject, error) {
 	read(&err, Country, f.Country, &s.Country, phone.ParseCountry)
 	read(&err, Account, f.Account, &s.Account, ParseAccount)
 	read(&err, Device, f.Device, &s.Device, ParseText)
-	read(&err, Endpoint, f.Endpoint, &s.Endpoint, ParseText)
+	read(&err, Endpoint, f.Endpoint, &s.Endpoint, ParseEndpoint)
 	read(&err, Purpose, f.Purpose, &s.Purpose, ParsePurpose)
 	if len(f.Own) > 0 {
 		s.Own = make(map[string]string, len(f.Own))
@@ -66,3 +67,9 @@ func read[T any](failed *error, name, text string, into *T, parse func(string) (
 
 // ParsePurpose reads a purpose. "Login" is "login", so that no spelling gets past the rules for it.
 func ParsePurpose(text string) (string, error) { return ParseText(strings.ToLower(text)) }
+
+// ParseEndpoint reads an endpoint. Routers often take "/Login/" for "/login", so rules do too.
+func ParseEndpoint(text string) (string, error) {
+	endpoint, err := ParseText(strings.ToLower(text))
+	return cmp.Or(strings.TrimRight(endpoint, "/"), endpoint), err
+}

@@ -196,7 +196,7 @@ func anAppReportsItsOwnCode(t *testing.T, open storetest.Opener) {
 func TestCodesAsPeopleTypeThem(t *testing.T) {
 	t.Parallel()
 	for typed, want := range map[string]string{
-		"004217": "ok", "٠٠٤٢١٧": "ok", " 004 217\n": "ok", "００４-２１７": "ok", "\u200e004217": "ok",
+		"004217": "ok", "٠٠٤٢١٧": "ok", "\t004 217\n": "ok", "００４-２１７": "ok", "\u200e004217": "ok",
 		"4217": "wrong_code", "0042170": "wrong_code", "": "invalid_request", "OO4217": "invalid_request",
 	} {
 		w := newWorld(t, storetest.InProcess, "")

@@ -166,7 +166,6 @@ func TestWhomASendIsRefusedFor(t *testing.T) {
 	for to, want := range map[string]string{
 		"+447400ABCDEF":    "invalid_phone",
 		alice + " ext. 12": "invalid_phone",
-		" 13123456789":     "invalid_phone",
 		"+449012345678":    "number_type_blocked",
 		"+442079460123":    "number_type_blocked",
 		"+881612345678":    "number_type_blocked",
@@ -175,6 +174,7 @@ func TestWhomASendIsRefusedFor(t *testing.T) {
 		w.send(to, want)
 		equal(t, "the audited code", w.lastEvent().Code, want)
 	}
+	w.send(" 13123456789", "invalid_phone") // a form has turned its + into a space
 	equal(t, "the messages", len(w.Messages()), 0)
 
 	w.send("13123456789", "ok")

@@ -1,13 +1,12 @@
 package dashboard
 
 import (
+	"cmp"
 	"net/http"
 	"net/netip"
 	"slices"
 	"strings"
 	"time"
-
-	"github.com/gofiber/fiber/v2"
 
 	"github.com/otp/otp/internal/api"
 	"github.com/otp/otp/internal/audit"
@@ -73,18 +72,8 @@ func signOut(v *visit) error {
 	return v.Redirect(signInPath, http.StatusSeeOther)
 }
 
-// client returns the rightmost address on the request's way that is no trusted proxy.
+// client falls back on the peer, so that a proxy that sends no address keeps nobody from signing in.
 func (d *dashboard) client(c *api.Call) netip.Addr {
-	client, _ := netip.AddrFromSlice(c.Context().RemoteIP())
-	client = client.Unmap()
-	for _, line := range slices.Backward(c.Request().Header.PeekAll(fiber.HeaderXForwardedFor)) {
-		for _, text := range slices.Backward(strings.Split(string(line), ",")) {
-			hop, err := subject.ParseIP(text)
-			if err != nil || !slices.ContainsFunc(d.TrustedProxies, func(proxy netip.Prefix) bool { return proxy.Contains(client) }) {
-				return client
-			}
-			client = hop
-		}
-	}
-	return client
+	client, _ := api.Proxies(d.TrustedProxies).Client(c)
+	return cmp.Or(client, c.Peer())
 }

@@ -33,7 +33,7 @@ const (
 
 type forwardAuth struct {
 	guard    *guard.Guard
-	trusted  proxies
+	trusted  api.Proxies
 	recorder *telemetry.Recorder
 }
 
@@ -107,12 +107,10 @@ func (f *forwardAuth) client(c *api.Call) (netip.Addr, error) {
 	if len(f.trusted) == 0 {
 		return netip.Addr{}, &refusal.Refusal{Code: refusal.Internal, Detail: errNoProxies.Error() + ".", Cause: errNoProxies}
 	}
-	peer, _ := netip.AddrFromSlice(c.Context().RemoteIP())
-	if peer = peer.Unmap(); !f.trusted.contain(peer) {
+	if peer := c.Peer(); !f.trusted.Contain(peer) {
 		f.recorder.Fault(c.Traced, "all clients of a gateway share its address", fmt.Errorf("%s is not in OTP_TRUSTED_PROXIES", peer))
-		return peer, nil
 	}
-	return f.trusted.client(c.Request().Header.PeekAll(fiber.HeaderXForwardedFor))
+	return f.trusted.Client(c)
 }
 
 // refuse hides the status behind a 403 for a gateway that asks for that.
