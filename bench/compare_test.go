@@ -57,7 +57,7 @@ func median(values []float64) float64 {
 
 func eachWorkload(b *testing.B, offer load, unit string, figure func(result) float64) {
 	for _, w := range workloads {
-		b.Run(w.name, func(b *testing.B) { compare(b, w.entrants, offer, unit, figure) })
+		b.Run(w.name, func(b *testing.B) { compare(b, withExport(w.entrants), offer, unit, figure) })
 	}
 }
 

@@ -21,7 +21,7 @@ import (
 )
 
 var (
-	runFor = flag.Duration("for", 5*time.Second, "the length of one run")
+	runFor = flag.Duration("for", 4*time.Second, "the length of one run")
 	rounds = flag.Int("rounds", 3, "runs of each service in each workload, of which the median counts")
 )
 

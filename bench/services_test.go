@@ -59,7 +59,7 @@ func writeFile(b *testing.B, path, content string) string {
 	return path
 }
 
-// startOTP runs the service as it is deployed: every decision is traced and audited.
+// startOTP runs the service with its defaults: the audit log is on, and spans go nowhere.
 func startOTP(b *testing.B, policy string, env ...string) service {
 	s, dir := service{addr: testenv.FreeAddr(b), redis: testenv.Redis(b), postgres: testenv.Postgres(b)}, testenv.TempDir(b)
 	launched := launch(b, s, testenv.Command(b, testenv.Binary(b)), append([]string{

@@ -3,6 +3,7 @@ package bench
 import (
 	"encoding/base64"
 	"fmt"
+	"slices"
 	"testing"
 	"time"
 )
@@ -49,6 +50,29 @@ type entrant struct {
 	most int
 }
 
+// withExport adds, after the first entrant, the same with its spans going to a collector.
+func withExport(entrants []entrant) []entrant {
+	exporting := entrants[0]
+	exporting.name, exporting.start = "otp-exporting", func(b *testing.B) (service, request) {
+		b.Setenv("OTEL_EXPORTER_OTLP_ENDPOINT", startGateway(b, 0))
+		return entrants[0].start(b)
+	}
+	return slices.Insert(slices.Clone(entrants), 1, exporting)
+}
+
+// primed lets each service first hand out what its limits allow, which takes five seconds at the
+// global rate, so that all of the run is refused.
+func primed(entrants []entrant) []entrant {
+	for i, e := range entrants {
+		entrants[i].start = func(b *testing.B) (service, request) {
+			s, request := e.start(b)
+			load{addr: s.addr, request: request, connections: 4, duration: 5 * time.Second, perSecond: 1000}.run(b)
+			return s, request
+		}
+	}
+	return entrants
+}
+
 func flood(who person) []entrant {
 	return []entrant{
 		{name: "otp", status: 429, start: func(b *testing.B) (service, request) {
@@ -84,7 +108,6 @@ limits:
 
 var limitChecks = []entrant{
 	{name: "otp", status: 200, start: limitCheck("sliding_window", unlimited, regulars)},
-	{name: "otp-fixed-window", status: 200, start: limitCheck("fixed_window", unlimited, regulars)},
 	{name: "envoy", path: envoyPath, status: 200, start: func(b *testing.B) (service, request) {
 		return startEnvoy(b, unlimited, unlimited, unlimited), postJSON("/json", envoyBody, regulars)
 	}},
@@ -150,7 +173,7 @@ var workloads = []struct {
 	name     string
 	entrants []entrant
 }{
-	{"flood-at-50-phones", flood(among(50, 50))},
+	{"flood-at-50-phones", primed(flood(among(50, 50)))},
 	{"flood-of-new-phones", flood(everyoneNew)},
 	{"limit-check", limitChecks},
 	{"send-three-limits", plainSends},
