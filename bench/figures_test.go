@@ -76,7 +76,7 @@ func (s service) blockAMillion(b *testing.B) {
 func BenchmarkLongFlood(b *testing.B) {
 	otp := startOTP(b, discard)
 	flood := load{addr: otp.addr, request: postJSON(sendPath, sendBody, everyoneNew), connections: connections, duration: 15 * time.Minute, most: *floodSize}
-	r := flood.run(b).expect(b, 429, 0.98)
+	r := flood.run(b).expect(b, 403, 0.5) // within seconds the detector takes over from the global bucket
 	ended, refused := time.Now(), r.statuses[429]+r.statuses[403]
 	testenv.Eventually(b, "the exact count of rejections", func() bool { return otp.rejections(b) == refused })
 
@@ -127,10 +127,10 @@ func BenchmarkSlowProvider(b *testing.B) {
 	otp := startOTP(b, raised+webhook(startGateway(b, 2*time.Second)))
 	var sending sync.WaitGroup
 	sending.Go(func() {
-		load{addr: otp.addr, request: postJSON(sendPath, sendBody, everyoneNew), connections: 2000, duration: duration}.run(b).expect(b, 201, 1)
+		load{addr: otp.addr, request: postJSON(sendPath, sendBody, everyoneNew), connections: 2000, duration: duration, perSecond: 1000}.run(b).expect(b, 201, 1)
 	})
 	time.Sleep(3 * time.Second)
-	early := func(n int) (int, int) { return n % 2000, n % 2000 }
+	early := func(n int) (int, int) { return n % 900, n % 900 }
 	quick := load{addr: otp.addr, request: postJSON(sendPath, sendBody, early), connections: 8, duration: 3 * time.Second, perSecond: 500}
 	b.ReportMetric(microseconds(0.99)(quick.run(b).expect(b, 429, 1)), "rejection-p99-µs")
 	quick.request = checkCode

@@ -26,6 +26,7 @@ need redis-server redis-server redis redis-server
 need initdb postgresql postgresql@17 postgresql
 need pgbouncer pgbouncer pgbouncer pgbouncer
 need nginx nginx nginx nginx
+need curl curl curl
 need promtool promtool,prometheus prometheus prometheus
 need node nodejs node
 need npm npm node

@@ -59,7 +59,7 @@ func (f *remoteFlags) connect() (*remote, error) {
 	}
 	r.base, r.transport.Proxy = (&listenFlags{TLSCert: f.TLSCert}).url(cmp.Or(f.Listen, "127.0.0.1:8080")), nil
 	// A certificate names the service's public host and not this address, so it is compared instead.
-	r.transport.TLSClientConfig = &tls.Config{InsecureSkipVerify: true, VerifyConnection: f.isOwnCertificate} //nolint:gosec // see above
+	r.transport.TLSClientConfig = &tls.Config{InsecureSkipVerify: true, VerifyConnection: f.isOwnCertificate}
 	return r, nil
 }
 

@@ -120,7 +120,7 @@ func aStrangerCannotLockTheOwnerOut(t *testing.T, open storetest.Opener) {
 	w := newWorld(t, open, with(window("account", 2, time.Hour, "account"), func(r *limits.Rule) { r.Exempt = limits.KnownAddress }))
 	home, phone := from("a", "192.0.2.1"), from("a", "192.0.2.2")
 	phone.Device = "phone"
-	w.must(w.Remember(t.Context(), w.Proof(subject.Account, &home), w.Proof(subject.Account, &phone)))
+	w.must(w.Remember(t.Context(), []limits.Proof{w.Proof(subject.Account, &home), w.Proof(subject.Account, &phone)}))
 
 	w.admits(2, from("a", "203.0.113.1"))
 	w.clock.Advance(time.Minute)
@@ -143,7 +143,7 @@ func aReserveIsAShareOfTheLimit(t *testing.T, open storetest.Opener) {
 	w.admits(5, from("never seen", "203.0.113.1"))
 
 	home := from("a", "192.0.2.1")
-	w.must(w.Remember(t.Context(), w.Proof(subject.Account, &home)))
+	w.must(w.Remember(t.Context(), []limits.Proof{w.Proof(subject.Account, &home)}))
 	w.admits(4, from("a", "203.0.113.1"))
 	w.refuses(from("a", "203.0.113.1"), "account")
 	w.admits(1, home)
@@ -203,7 +203,7 @@ func TestAFloodLeavesTheBucketsReserveToReturningOwners(t *testing.T) {
 		r.Reserve, r.ReserveFor = 0.5, limits.Returning
 	}))
 	regular := from("regular", "192.0.2.1")
-	w.must(w.Remember(t.Context(), w.Proof(subject.Account, &regular)))
+	w.must(w.Remember(t.Context(), []limits.Proof{w.Proof(subject.Account, &regular)}))
 
 	admitted := 0
 	for ms := 0; ms < 10_000; ms += 5 {

@@ -53,5 +53,5 @@ func BenchmarkRedis(b *testing.B) {
 		_, err := d.Admit(b.Context(), cfg, send)
 		return err
 	})
-	measure("Verified", func(send Send) error { return d.Verified(b.Context(), cfg, send) })
+	measure("Verified", func(send Send) error { return d.store.RunAll(b.Context(), d.Verified(cfg, send)...) })
 }

@@ -101,29 +101,27 @@ func (d *Detector) Admit(ctx context.Context, cfg Config, send Send) (*Block, er
 	return &block, nil
 }
 
-// Verified records that the code of an admitted send was entered.
-func (d *Detector) Verified(ctx context.Context, cfg Config, send Send) error {
-	return d.settle(ctx, cfg, send, true)
-}
+// Verified returns the calls that record that the code of an admitted send was entered.
+// The caller runs them, in the round trip that it makes anyway.
+func (d *Detector) Verified(cfg Config, send Send) []*store.Call { return d.settle(cfg, send, true) }
 
 // Unsent records that an admitted send certainly never left, so that it does not look unentered.
 func (d *Detector) Unsent(ctx context.Context, cfg Config, send Send) error {
-	return d.settle(ctx, cfg, send, false)
+	return d.store.RunAll(ctx, d.settle(cfg, send, false)...)
 }
 
-func (d *Detector) settle(ctx context.Context, cfg Config, send Send, entered bool) error {
+func (d *Detector) settle(cfg Config, send Send, entered bool) []*store.Call {
 	if cfg.Mode == limits.Off || send.Unreported {
 		return nil
 	}
-	var keys []string
+	call := &store.Call{Script: settleScript, Args: store.Args{}.Bool(entered)}
 	if send.Returning {
-		keys = []string{d.numberKey(send)}
+		call.Keys = []string{d.numberKey(send)}
 	} else {
 		plan := planOf(send.Country, send.Phone)
-		keys = d.keysOf(new(plan.scopes(send.Country, send.Phone)))
+		call.Keys = d.keysOf(new(plan.scopes(send.Country, send.Phone)))
 	}
-	_, err := d.store.Run(ctx, settleScript, keys, store.Args{}.Bool(entered))
-	return err
+	return []*store.Call{call}
 }
 
 func (d *Detector) keysOf(scopes *[levels]scope) []string {

@@ -60,7 +60,7 @@ func (r *rig) admit(send Send) *Block {
 }
 
 func (r *rig) verify(send Send) {
-	if err := r.Verified(r.t.Context(), r.cfg, send); err != nil {
+	if err := r.store.RunAll(r.t.Context(), r.Verified(r.cfg, send)...); err != nil {
 		r.t.Error(err)
 	}
 }

@@ -6,7 +6,7 @@ import (
 	"github.com/otp/otp/internal/audit"
 )
 
-func (s *Server) addAlerts() error {
+func (s *Server) addAlerts() {
 	watched := &signs.Signs{Sources: signs.Sources{
 		Policy: s.Policy.Current, Limiter: s.Limiter, Blocks: s.Detector.Blocks,
 		Providers: s.Verify.Providers, Journal: s.Audit, Counts: audit.NewReader(s.DB).Counts,
@@ -16,5 +16,5 @@ func (s *Server) addAlerts() error {
 		Config: func() alerts.Config { return s.Policy.Current().Alerts },
 	})
 	s.background = append(s.background, monitor.Run)
-	return s.Metrics.Register(watched)
+	s.Metrics.MustRegister(watched)
 }

@@ -15,6 +15,7 @@ import (
 	sdktrace "go.opentelemetry.io/otel/sdk/trace"
 
 	"github.com/otp/otp/internal/api"
+	"github.com/otp/otp/internal/api/testmode"
 	"github.com/otp/otp/internal/audit"
 	"github.com/otp/otp/internal/control"
 	"github.com/otp/otp/internal/database"
@@ -54,25 +55,45 @@ type Server struct {
 	Router   *api.Router
 
 	background []func(context.Context) // each runs for as long as the server serves
+
+	// Test mode only.
+	inbox     *testmode.Inbox
+	intercept func(phone string) error
 }
 
 // New opens the stores and loads the policy. Follow it with Serve, or else with Close.
 func New(ctx context.Context, settings Settings) (*Server, error) {
-	if err := settings.checkTest(); err != nil {
-		return nil, err
-	}
 	settings.Logger = cmp.Or(settings.Logger, slog.New(slog.DiscardHandler))
 	if settings.Tracer == nil {
 		settings.Tracer = sdktrace.NewTracerProvider()
 	}
 	s := &Server{Settings: settings, Log: settings.Logger, Metrics: prometheus.NewRegistry()}
-	for _, step := range []func(context.Context) error{s.openStores, s.startDeciding, s.addRoutes} {
-		if err := step(ctx); err != nil {
-			return nil, errors.Join(err, s.Close())
-		}
+	if err := s.open(ctx); err != nil {
+		return nil, errors.Join(err, s.Close())
 	}
+	s.addRoutes()
+	s.addAlerts()
 	s.addGauges()
 	return s, nil
+}
+
+// open names a wrong setting or policy, the commonest faults, before anything is made or bound.
+func (s *Server) open(ctx context.Context) error {
+	if _, err := policy.Load(s.Settings.Policy, s.policyOptions()); err != nil {
+		return err
+	}
+	if err := s.Settings.checkTraceURL(); err != nil {
+		return err
+	}
+	if s.Settings.Test {
+		if err := s.enterTestMode(); err != nil {
+			return err
+		}
+	}
+	if err := s.openStores(ctx); err != nil {
+		return err
+	}
+	return s.startDeciding()
 }
 
 func (s *Server) policyOptions() policy.Options {
@@ -81,10 +102,6 @@ func (s *Server) policyOptions() policy.Options {
 
 func (s *Server) openStores(ctx context.Context) (err error) {
 	set := &s.Settings
-	// A wrong policy is the commonest fault, so it is named before anything is made or bound.
-	if _, err := policy.Load(set.Policy, s.policyOptions()); err != nil {
-		return err
-	}
 	if err := set.fillSecrets(); err != nil {
 		return err
 	}
@@ -114,14 +131,14 @@ func (s *Server) openStores(ctx context.Context) (err error) {
 	return err
 }
 
-func (s *Server) startDeciding(context.Context) (err error) {
+func (s *Server) startDeciding() (err error) {
 	s.Recorder = telemetry.NewRecorder(s.Audit, s.Metrics, s.Log)
 	s.Limiter = limits.New(s.Store, s.Keys)
 	s.Detector = pumping.New(s.Store, s.Keys)
 	s.Verify = verify.New(verify.Options{
 		Store: s.Store, Keys: s.Keys, Limiter: s.Limiter, Detector: s.Detector, Recorder: s.Recorder, Lists: s.Control.Match,
-		Intercept: s.intercept(),
-		Routing:   routing.Options{Console: s.Settings.Console, Logger: s.Log, Substitute: s.substitute()},
+		Intercept: s.intercept,
+		Routing:   routing.Options{Console: s.Settings.Console, Logger: s.Log, Substitute: s.Settings.Substitute},
 	})
 	if s.Policy, err = policy.NewLive(s.Settings.Policy, s.policyOptions(), s.Verify.Apply, s.Log); err != nil {
 		return err
@@ -132,26 +149,6 @@ func (s *Server) startDeciding(context.Context) (err error) {
 	})
 	s.background = append(s.background, s.Audit.Run, s.Control.Run, s.Policy.Run)
 	return nil
-}
-
-func (s *Server) addRoutes(context.Context) error {
-	s.Router = api.NewRouter(s.Control.Authenticate, s.Settings.Tracer.Tracer("otp"), s.Recorder, s.Log)
-	s.Router.Add(api.VerificationRoutes(s.Verify, api.Idempotency{Store: s.Store, Keys: s.Keys})...)
-	s.Router.Add(api.LimitRoutes(s.Guard)...)
-	s.Router.Add(api.HealthRoutes(s.trouble, s.Metrics)...)
-	return errors.Join(s.addAdmin(), s.addDashboard(), s.addAlerts(), s.addGateway(), s.addCompatibility(), s.addReference())
-}
-
-// trouble leaves Postgres out: its outage is only a longer journal.
-func (s *Server) trouble() string {
-	switch {
-	case s.Store.Ready() != nil:
-		return "Redis cannot be reached."
-	case s.Audit.Err() != nil:
-		return "The audit journal cannot be written."
-	default:
-		return ""
-	}
 }
 
 // Serve answers requests until ctx ends. It then finishes the open ones, drains the journal and

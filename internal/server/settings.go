@@ -1,10 +1,13 @@
 package server
 
 import (
+	"errors"
 	"io"
 	"log/slog"
 	"net"
 	"net/netip"
+	"net/url"
+	"strings"
 	"time"
 
 	"go.opentelemetry.io/otel/trace"
@@ -42,6 +45,14 @@ type Settings struct {
 type AuditSettings struct {
 	Retention, CountRetention               time.Duration
 	RowsPerSecond, RowsPerDay, JournalBytes int64
+}
+
+func (s *Settings) checkTraceURL() error {
+	u, err := url.Parse(s.TraceURL)
+	if s.TraceURL == "" || err == nil && (u.Scheme == "http" || u.Scheme == "https") && strings.Contains(s.TraceURL, "{trace_id}") {
+		return nil
+	}
+	return errors.New("OTP_TRACE_URL must be an http or https URL with {trace_id} in it, such as https://jaeger.example.com/trace/{trace_id}")
 }
 
 // IsLoopback reports whether only this machine can reach an address that a listener has.

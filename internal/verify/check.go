@@ -169,11 +169,12 @@ func (x *visit) approved(ctx context.Context, c *stored) {
 	if !c.mixed {
 		person.IP, person.Device = cmp.Or(person.IP, c.who.IP), cmp.Or(person.Device, c.who.Device)
 	}
-	err := x.limiter.Remember(ctx, x.limiter.Proof(subject.Phone, &person), x.limiter.Proof(subject.Account, &person))
-	x.recorder.Fault(ctx, "an approved phone could not be remembered", err)
-	if c.counted && x.Pumping.Mode != limits.Off {
-		x.recorder.Fault(ctx, "the detector was not told of an approval", x.detector.Verified(ctx, x.Pumping, c.asPumping()))
+	var detected []*store.Call
+	if c.counted {
+		detected = x.detector.Verified(x.Pumping, c.asPumping())
 	}
+	proofs := []limits.Proof{x.limiter.Proof(subject.Phone, &person), x.limiter.Proof(subject.Account, &person)}
+	x.recorder.Fault(ctx, "an approval could not be remembered", x.limiter.Remember(ctx, proofs, detected...))
 }
 
 func (p *setup) providerOf(c *stored) string {

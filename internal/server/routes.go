@@ -1,0 +1,49 @@
+package server
+
+import (
+	"github.com/otp/otp/internal/admin"
+	"github.com/otp/otp/internal/api"
+	"github.com/otp/otp/internal/api/dashboard"
+	"github.com/otp/otp/internal/api/gateway"
+	"github.com/otp/otp/internal/api/operator"
+	"github.com/otp/otp/internal/api/reference"
+	"github.com/otp/otp/internal/api/supabase"
+	"github.com/otp/otp/internal/api/twilio"
+	"github.com/otp/otp/internal/audit"
+)
+
+// addRoutes puts the busiest first, since fiber tries them in order.
+func (s *Server) addRoutes() {
+	set, reader := &s.Settings, audit.NewReader(s.DB)
+	operations := admin.New(admin.Options{
+		Control: s.Control, Policy: s.Policy, Limiter: s.Limiter, Detector: s.Detector, Keys: s.Keys,
+		Log: s.Audit, Reader: reader, Recorder: s.Recorder, Providers: s.Verify.Providers,
+	})
+
+	s.Router = api.NewRouter(s.Control.Authenticate, set.Tracer.Tracer("otp"), s.Recorder, s.Log)
+	s.Router.Add(api.VerificationRoutes(s.Verify, api.Idempotency{Store: s.Store, Keys: s.Keys})...)
+	s.Router.Add(api.LimitRoutes(s.Guard)...)
+	s.Router.Add(gateway.Routes(s.Guard, set.TrustedProxies, s.Recorder)...)
+	s.Router.Add(twilio.API{Verify: s.Verify, Admin: operations, Counts: reader}.Routes()...)
+	s.Router.Add(supabase.Hook{Verify: s.Verify, Policy: s.Policy.Current, Store: s.Store, Keys: s.Keys, Recorder: s.Recorder}.Route())
+	s.Router.Add(api.HealthRoutes(s.trouble, s.Metrics)...)
+	s.Router.Add(operator.Routes(operations, s.Recorder.Fault)...)
+	s.Router.Add(dashboard.Routes(dashboard.Options{
+		Admin: operations, Control: s.Control, Keys: s.Keys, Limiter: s.Limiter, Recorder: s.Recorder, Trouble: s.trouble,
+		TrustedProxies: set.TrustedProxies, TraceURL: set.TraceURL, Version: set.Version,
+	})...)
+	s.Router.Add(reference.Routes()...)
+	s.Router.Add(s.testRoutes()...)
+}
+
+// trouble leaves Postgres out: its outage is only a longer journal.
+func (s *Server) trouble() string {
+	switch {
+	case s.Store.Ready() != nil:
+		return "Redis cannot be reached."
+	case s.Audit.Err() != nil:
+		return "The audit journal cannot be written."
+	default:
+		return ""
+	}
+}

@@ -1,0 +1,37 @@
+package server
+
+import (
+	"errors"
+	"path/filepath"
+
+	"github.com/otp/otp/internal/api"
+	"github.com/otp/otp/internal/api/testmode"
+)
+
+// enterTestMode keeps test mode, in which any app's key can erase all counters, away from what a real
+// deployment stores. The data folder may be a real one's too, so test mode shares only its
+// secrets, and keeps its database and journal in a folder within.
+func (s *Server) enterTestMode() error {
+	set := &s.Settings
+	switch {
+	case set.Redis.URL != "":
+		return errors.New("--test lets a caller erase every counter and code, so it never uses Redis: unset OTP_REDIS_URL")
+	case set.DatabaseURL != "":
+		return errors.New("--test would fill the audit log with made-up events, so it never uses Postgres: unset OTP_DATABASE_URL")
+	}
+	s.Log.Warn("test mode: no message is sent, and any app's key can read every code")
+	s.inbox, s.intercept = &testmode.Inbox{Next: set.Substitute}, testmode.Intercept
+	set.Substitute = s.inbox
+	err := set.fillSecrets()
+	set.DataDir = filepath.Join(set.DataDir, "test")
+	return err
+}
+
+func (s *Server) testRoutes() []api.Route {
+	if s.inbox == nil {
+		return nil
+	}
+	return testmode.Routes(&testmode.State{
+		Inbox: s.inbox, Store: s.Store, Limiter: s.Limiter, Detector: s.Detector, Control: s.Control, Policy: s.Policy.Current,
+	})
+}
