@@ -76,8 +76,9 @@ func (s service) blockAMillion(b *testing.B) {
 func BenchmarkLongFlood(b *testing.B) {
 	otp := startOTP(b, discard)
 	flood := load{addr: otp.addr, request: postJSON(sendPath, sendBody, everyoneNew), connections: connections, duration: 15 * time.Minute, most: *floodSize}
+	started := time.Now()
 	r := flood.run(b).expect(b, 403, 0.5) // within seconds the detector takes over from the global bucket
-	ended, refused := time.Now(), r.statuses[429]+r.statuses[403]
+	ended, refused := started.Add(r.took), r.statuses[429]+r.statuses[403]
 	testenv.Eventually(b, "the exact count of rejections", func() bool { return otp.rejections(b) == refused })
 
 	b.ReportMetric(time.Since(ended).Seconds(), "s-to-catch-up")

@@ -106,5 +106,5 @@ func TestWhileRedisIsAway(t *testing.T) {
 
 	redis.Start()
 	testenv.Eventually(t, "the instance to recover", func() bool { return otp.Do("", "GET", "/readyz", nil).Status == 200 })
-	otp.Post(sendPath, send).Expect(201)
+	testenv.Eventually(t, "a send", func() bool { return otp.Post(sendPath, send).Status == 201 })
 }

@@ -33,6 +33,9 @@ func (db *DB) openPostgres(url string) error {
 	// Named prepared statements do not survive PgBouncer's transaction pooling.
 	conn.DefaultQueryExecMode = pgx.QueryExecModeCacheDescribe
 	config.MaxConns = max(config.MaxConns, 2) // one holds the lock while another migrates
+	// No request waits for the database, so a round trip is cheap, and it spares an operator's first
+	// change after a failover from failing on a connection that died.
+	config.ShouldPing = func(context.Context, pgxpool.ShouldPingParams) bool { return true }
 
 	reports := config.Copy()
 	reports.MinConns, reports.MinIdleConns, reports.MaxConns = 0, 0, reportConnections

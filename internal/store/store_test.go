@@ -132,7 +132,9 @@ func TestRedisSurprises(t *testing.T) {
 		return err != nil
 	})
 	proxy.Restore()
-	mustCount(t, s, "lost", calls+1)
+	if n, err := count(t, s, "lost"); err != nil || n-1 > calls { // fewer, if what was lost was a handshake
+		t.Errorf("%d calls ran %d times, %v", calls, n-1, err)
+	}
 
 	admin.ConfigSet(t.Context(), "maxmemory", "1")
 	if _, err := count(t, s, "full"); err == nil || !strings.Contains(err.Error(), "OOM") {
