@@ -14,15 +14,15 @@ const (
 	deleteChunk      = 5000
 )
 
-// pruneTops cuts recent hours and days down to their leaders. A name that
-// is still being seen is spared, or one that started late could never catch up.
+// pruneTops cuts recent hours down to their leaders, and every day, since a backlog can fill old ones.
+// A name that is still being seen is spared, or one that started late could never catch up.
 const pruneTops = `
 	DELETE FROM audit_tops WHERE (step, dimension, at, outcome, name) IN (
 		SELECT step, dimension, at, outcome, name FROM (
 			SELECT *, row_number() OVER (PARTITION BY step, dimension, at, outcome ORDER BY count DESC) AS place
 			FROM audit_tops
-			WHERE step IN (3600, 86400) AND dimension IN ('phone', 'range', 'ip', 'account')
-				AND at >= $1 - CAST(172800 AS bigint) AND at + step + 3600 >= $1
+			WHERE dimension IN ('phone', 'range', 'ip', 'account')
+				AND (step = 86400 OR step = 3600 AND at >= $1 - CAST(7200 AS bigint))
 		) AS ranked WHERE place > 100 AND seen_at < $1)`
 
 // expire deletes what has outlived its retention. Any number of instances may do so at once.
