@@ -77,8 +77,8 @@ func (x *send) holdStrangers(ctx context.Context, watched bool) error {
 	var refused *refusal.Refusal
 	if x.listed.Lockdown != nil {
 		refused = refusal.Listed(x.listed.Lockdown)
-	} else if watched && x.Pumping.Mode == limits.Enforce {
-		refused = suspected(x.detector.Blocked(x.Pumping, pumping.Send{Phone: x.who.Phone, Country: x.who.Country, Unreported: x.unreported, IP: x.who.IP}))
+	} else if watched { // the standing is not known yet, so this asks as for a stranger
+		refused = suspected(x.detector.Blocked(x.Pumping, x.asPumping()))
 	}
 	if refused == nil {
 		return nil
